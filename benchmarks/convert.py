@@ -15,7 +15,7 @@ from datetime import UTC, datetime
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from memory_pipeline.importers.json_stream import Cursor
+from memory_pipeline.importers.parsing.json_stream import Cursor
 
 Row = dict[str, Any]
 LOCOMO_KINDS = {1: "multi-hop", 2: "temporal", 3: "open-domain", 4: "single-hop", 5: "false-premise"}

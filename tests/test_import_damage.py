@@ -11,7 +11,8 @@ from pathlib import Path
 import pytest
 
 from memory_pipeline.errors import BadInput
-from memory_pipeline.importers import json_stream, limits
+from memory_pipeline.importers import limits
+from memory_pipeline.importers.parsing import json_stream
 
 EXPORTS = Path(__file__).parent / "exports"
 SAMPLES = sorted(path for path in EXPORTS.rglob("*") if path.is_file())

@@ -5,7 +5,7 @@ from itertools import cycle
 
 import pytest
 
-from memory_pipeline.importers.credentials import mask_credentials
+from memory_pipeline.importers.filters.credentials import mask_credentials
 
 RANDOM = "aB3dE5gH7jK9mN1pQ3sT5vW7yZ9bC1dE3fG5"
 BLOCK = '<memory-pipeline space="default">\nKim lives in Oslo.\n\nKim is vegan.\n</memory-pipeline>'

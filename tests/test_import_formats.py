@@ -8,7 +8,7 @@ from pathlib import Path
 import pytest
 
 from memory_pipeline.errors import BadInput
-from memory_pipeline.importers.projects import project_of
+from memory_pipeline.importers.transcripts.projects import project_of
 
 EXPORTS = Path(__file__).parent / "exports"
 

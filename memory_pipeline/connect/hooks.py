@@ -4,7 +4,7 @@ import json
 from collections.abc import Callable
 from pathlib import Path
 
-from memory_pipeline.importers.projects import project_of
+from memory_pipeline.importers.transcripts.projects import project_of
 from memory_pipeline.store.home import Home
 
 BRIEF_TOKENS = 2000

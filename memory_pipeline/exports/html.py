@@ -10,7 +10,7 @@ from memory_pipeline.exports.discretion import Discretion
 from memory_pipeline.exports.files import write_file
 from memory_pipeline.exports.text import json_text
 from memory_pipeline.exports.timeline import Timeline
-from memory_pipeline.importers.own_output import is_own_export
+from memory_pipeline.importers.filters.own_output import is_own_export
 from memory_pipeline.read.ledger import record_shown
 
 _PARTS = Path(__file__).parent / "page"

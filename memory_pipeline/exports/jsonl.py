@@ -12,7 +12,7 @@ from memory_pipeline.config import read_toml
 from memory_pipeline.exports import Export
 from memory_pipeline.exports.files import write_file
 from memory_pipeline.exports.text import json_text
-from memory_pipeline.importers import export_lines as lines
+from memory_pipeline.importers.log_export import lines
 from memory_pipeline.schema.enums import Action
 from memory_pipeline.schema.times import END_OF_TIME
 from memory_pipeline.stages.vocabulary import load_vocabulary

@@ -75,4 +75,5 @@ class Write:
 
 NEW_GROUP = Skipped("start of a list")  # between readers only: it never reaches the intake
 OWN_OUTPUT = Skipped("memory-pipeline's own output")
-Entry = Said | Restored | Skipped | Rejected | Note | Owner | Write
+Parsed = Said | Restored | Skipped | Rejected | Note | Owner | Write
+Entry = Parsed  # the name that installed formats may import

@@ -10,12 +10,12 @@ from typing import Any
 from memory_pipeline import progress
 from memory_pipeline.errors import BadInput
 from memory_pipeline.importers.entries import Said
-from memory_pipeline.importers.intake import CONFLICT, Intake
-from memory_pipeline.importers.messages import MessageMaker
 from memory_pipeline.importers.options import options_for
+from memory_pipeline.importers.parsing.rows import read_row, read_rows
+from memory_pipeline.importers.parsing.times import AmbiguousDates, DateOrder
 from memory_pipeline.importers.report import IngestReport
-from memory_pipeline.importers.rows import read_row, read_rows
-from memory_pipeline.importers.times import AmbiguousDates, DateOrder
+from memory_pipeline.importers.storing.intake import CONFLICT, Intake
+from memory_pipeline.importers.storing.messages import MessageMaker
 from memory_pipeline.schema.enums import Source
 from memory_pipeline.schema.times import Time
 from memory_pipeline.store.home import Home
@@ -41,11 +41,11 @@ def ingest(
     options = options_for(home, space=space, project=project, timezone=timezone, date_order=date_order, private=private)
     intake = Intake(home, options, dry_run=dry_run)
     if isinstance(source, str | os.PathLike):
-        from memory_pipeline.importers.reading import Reading  # `remember` needs none of the file readers
+        from memory_pipeline.importers.file_importer import FileImporter  # `remember` needs none of the file readers
 
         if not os.fspath(source):
             raise BadInput("The path is empty. Name a file, a zip or a folder.")
-        Reading(intake, options, format).path(Path(source))
+        FileImporter(intake, options, format).path(Path(source))
     elif isinstance(source, Iterable) and not isinstance(source, bytes):
         rows = [source] if isinstance(source, Mapping) else source
         try:

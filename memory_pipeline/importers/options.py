@@ -6,7 +6,7 @@ from datetime import datetime, tzinfo
 
 from memory_pipeline.config import time_zone
 from memory_pipeline.errors import BadInput
-from memory_pipeline.importers.times import DATE_ORDERS
+from memory_pipeline.importers.parsing.times import DATE_ORDERS
 from memory_pipeline.schema.evidence import DEFAULT_SPACE
 from memory_pipeline.store.home import Home
 

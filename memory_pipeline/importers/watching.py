@@ -7,12 +7,12 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from memory_pipeline.config import Watched
-from memory_pipeline.importers.intake import Intake
-from memory_pipeline.importers.messages import digest, storable
+from memory_pipeline.importers.file_importer import FileImporter
+from memory_pipeline.importers.files.walking import paths_under
 from memory_pipeline.importers.options import options_for
-from memory_pipeline.importers.reading import Reading
 from memory_pipeline.importers.report import Problem
-from memory_pipeline.importers.walking import paths_under
+from memory_pipeline.importers.storing.intake import Intake
+from memory_pipeline.importers.storing.messages import digest, storable
 from memory_pipeline.store.home import Home
 from memory_pipeline.store.watched import Seen, Watch, drop_seen, mark_seen, seen_files
 
@@ -84,11 +84,11 @@ def _state(path: Path) -> tuple[str, bool]:
 def _import(home: Home, path: Path, space: str | None, growing: bool) -> tuple[int, list[Problem], bool]:
     options = options_for(home, space=space)
     intake = Intake(home, options)
-    reading = Reading(intake, options)
-    reading.file(path, growing=growing)
-    failure = reading.conclude(path)
+    importer = FileImporter(intake, options)
+    importer.file(path, growing=growing)
+    failure = importer.conclude(path)
     report = intake.finish()
-    return report.added, [failure] if failure else report.problems, reading.waiting
+    return report.added, [failure] if failure else report.problems, importer.waiting
 
 
 def _name_of(problem: Problem) -> str:

@@ -104,7 +104,7 @@ def _storable(text: str) -> str:
     """As the log spells it, so that a name finds what was written under it."""
     if text.isprintable():
         return text
-    from memory_pipeline.importers.messages import storable
+    from memory_pipeline.importers.storing.messages import storable
 
     return storable(text)
 

@@ -6,7 +6,7 @@ from typing import Any
 import polars as pl
 
 from memory_pipeline.errors import BadInput, NotFound
-from memory_pipeline.importers.credentials import mask_credentials
+from memory_pipeline.importers.filters.credentials import mask_credentials
 from memory_pipeline.read.view import View
 from memory_pipeline.schema.enums import Action, Status
 from memory_pipeline.schema.evidence import Decision, Span

@@ -8,7 +8,7 @@ from typing import Protocol
 
 from memory_pipeline import progress
 from memory_pipeline.errors import BadInput
-from memory_pipeline.importers.entries import Entry
+from memory_pipeline.importers.entries import Parsed
 from memory_pipeline.importers.files import SourceFile
 
 ENTRY_POINT_GROUP = "memory_pipeline.formats"
@@ -24,7 +24,7 @@ class Format(Protocol):
     def recognises(self, file: SourceFile) -> bool:
         """Decide from `file.head` or `file.keys`, without reading the whole file."""
 
-    def read(self, file: SourceFile) -> Iterator[Entry]:
+    def read(self, file: SourceFile) -> Iterator[Parsed]:
         """Yield `Rejected` for a damaged record, and go on. Raise BadInput if the whole file can't be used."""
 
 

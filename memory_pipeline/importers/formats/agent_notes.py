@@ -4,13 +4,13 @@ import re
 from collections.abc import Iterator
 
 from memory_pipeline.importers import limits
-from memory_pipeline.importers.agent_turns import INJECTED
-from memory_pipeline.importers.entries import Entry, Note, Said, Skipped
+from memory_pipeline.importers.entries import Note, Parsed, Said, Skipped
 from memory_pipeline.importers.files import SourceFile
 from memory_pipeline.importers.formats import markdown
-from memory_pipeline.importers.notes import day_in
-from memory_pipeline.importers.openclaw_envelope import reply_text, unwrap
-from memory_pipeline.importers.times import time_or_none
+from memory_pipeline.importers.parsing.notes import day_in
+from memory_pipeline.importers.parsing.times import time_or_none
+from memory_pipeline.importers.transcripts.openclaw_envelope import reply_text, unwrap
+from memory_pipeline.importers.transcripts.turns import INJECTED
 from memory_pipeline.schema.enums import Origin, Source
 
 _NOTES = {"MEMORY.md", "USER.md", "TOOLS.md", "DREAMS.md", "CLAUDE.md"}
@@ -35,7 +35,7 @@ def recognises(file: SourceFile) -> bool:
     return any(file.has_sibling(f"{up}SOUL.md") and file.has_sibling(f"{up}AGENTS.md") for up in above)
 
 
-def read(file: SourceFile) -> Iterator[Entry]:
+def read(file: SourceFile) -> Iterator[Parsed]:
     if _name(file) in _PERSONA:
         yield Skipped("an agent's persona or instructions")
         return
@@ -53,7 +53,7 @@ def _name(file: SourceFile) -> str:
     return title[1] if title else file.path.name
 
 
-def _repeated_turns(file: SourceFile, ended: str) -> Iterator[Entry]:
+def _repeated_turns(file: SourceFile, ended: str) -> Iterator[Parsed]:
     """A copy of a session's last turns. As the person's words, they would count twice beside the transcript."""
     for number, role, turn in _turns(file):
         texts = [inbound.text for inbound in unwrap(turn)] if role == "user" else [reply_text(turn)]

@@ -6,11 +6,11 @@ from datetime import datetime
 from functools import partial
 from typing import Any
 
-from memory_pipeline.importers.entries import Entry, Said, Skipped
+from memory_pipeline.importers.entries import Parsed, Said, Skipped
 from memory_pipeline.importers.files import SourceFile
-from memory_pipeline.importers.json_stream import json_records
-from memory_pipeline.importers.records import branches, each_record, message_key
-from memory_pipeline.importers.times import time_or_none
+from memory_pipeline.importers.parsing.json_stream import json_records
+from memory_pipeline.importers.parsing.records import branches, each_record, message_key
+from memory_pipeline.importers.parsing.times import time_or_none
 from memory_pipeline.schema.enums import Source
 
 _ROLES = {"user": Source.USER, "assistant": Source.ASSISTANT}
@@ -22,19 +22,19 @@ def recognises(file: SourceFile) -> bool:
     return "mapping" in file.keys and not file.keys.isdisjoint({"current_node", "parent", "children"})
 
 
-def read(file: SourceFile) -> Iterator[Entry]:
+def read(file: SourceFile) -> Iterator[Parsed]:
     instructions: dict[tuple[str, str], Said] = {}
     records = json_records(file, "mapping", under=("conversations",))
     yield from each_record(records, partial(_conversation, instructions))
     yield from instructions.values()
 
 
-def _conversation(instructions: dict[tuple[str, str], Said], chat: dict[str, Any], place: str) -> Iterator[Entry]:
+def _conversation(instructions: dict[tuple[str, str], Said], chat: dict[str, Any], place: str) -> Iterator[Parsed]:
     nodes = chat["mapping"]
     name = chat.get("id") or chat.get("conversation_id") or str(chat.get("create_time"))
     time = started = time_or_none(chat.get("create_time"))
 
-    def read_node(visit: tuple[str, bool], place: str) -> Iterator[Entry]:
+    def read_node(visit: tuple[str, bool], place: str) -> Iterator[Parsed]:
         nonlocal time
         node, abandoned = visit
         if not (message := nodes[node].get("message")):

@@ -4,14 +4,14 @@ from collections.abc import Iterator
 from dataclasses import replace
 from typing import Any
 
-from memory_pipeline.importers.agent_turns import ToolCalls
-from memory_pipeline.importers.entries import Entry, Note, Said, Skipped
+from memory_pipeline.importers.entries import Note, Parsed, Said, Skipped
 from memory_pipeline.importers.files import SourceFile
-from memory_pipeline.importers.json_stream import json_records
-from memory_pipeline.importers.notes import paragraphs
-from memory_pipeline.importers.records import branches, each_record, message_key
-from memory_pipeline.importers.rows import role_of, text_of
-from memory_pipeline.importers.times import time_or_none
+from memory_pipeline.importers.parsing.json_stream import json_records
+from memory_pipeline.importers.parsing.notes import paragraphs
+from memory_pipeline.importers.parsing.records import branches, each_record, message_key
+from memory_pipeline.importers.parsing.rows import role_of, text_of
+from memory_pipeline.importers.parsing.times import time_or_none
+from memory_pipeline.importers.transcripts.turns import ToolCalls
 from memory_pipeline.schema.enums import Origin, Source
 
 _UNSUPPORTED = "```\nThis block is not supported on your current device yet.\n```"
@@ -22,13 +22,13 @@ def recognises(file: SourceFile) -> bool:
     return not file.keys.isdisjoint({"chat_messages", "conversations_memory", "project_memories"})
 
 
-def read(file: SourceFile) -> Iterator[Entry]:
+def read(file: SourceFile) -> Iterator[Parsed]:
     if "chat_messages" not in file.keys:
         return each_record(json_records(file), _memories)
     return each_record(json_records(file, "chat_messages", under=("conversations",)), _conversation)
 
 
-def _conversation(chat: dict[str, Any], place: str) -> Iterator[Entry]:
+def _conversation(chat: dict[str, Any], place: str) -> Iterator[Parsed]:
     name = chat.get("uuid") or chat.get("name")
     messages = list(chat["chat_messages"])
     links = [message if isinstance(message, dict) else {} for message in messages]
@@ -36,7 +36,7 @@ def _conversation(chat: dict[str, Any], place: str) -> Iterator[Entry]:
     parents = {id: link.get("parent_message_uuid") for id, link in zip(ids, links, strict=True)}
     abandoned = dict(branches(parents, chat.get("current_leaf_message_uuid") or (ids[-1] if ids else None)))
 
-    def read_message(number: int, place: str) -> Iterator[Entry]:
+    def read_message(number: int, place: str) -> Iterator[Parsed]:
         message = messages[number]
         time = time_or_none(message.get("created_at")) or time_or_none(chat.get("created_at"))
         key = message_key(name, ids[number])
@@ -46,7 +46,7 @@ def _conversation(chat: dict[str, Any], place: str) -> Iterator[Entry]:
     yield from each_record(((f"{place}, message {number + 1}", number) for number in range(len(ids))), read_message)
 
 
-def _message(message: dict[str, Any], said: Said) -> Iterator[Entry]:
+def _message(message: dict[str, Any], said: Said) -> Iterator[Parsed]:
     role = role_of(message["sender"])
     if role not in (Source.USER, Source.ASSISTANT):
         yield Skipped("system message")
@@ -67,7 +67,7 @@ def _message(message: dict[str, Any], said: Said) -> Iterator[Entry]:
         yield replace(document, role=Source.EXTERNAL, origin=Origin.ATTACHMENT)
 
 
-def _memories(account: dict[str, Any], place: str) -> Iterator[Entry]:
+def _memories(account: dict[str, Any], place: str) -> Iterator[Parsed]:
     yield _MEMORIES
     for summary in [account.get("conversations_memory") or "", *(account.get("project_memories") or {}).values()]:
         for paragraph in paragraphs(enumerate(summary.splitlines()), markdown=False):

@@ -6,7 +6,14 @@ from collections.abc import Iterator
 from dataclasses import replace
 from typing import Any, NamedTuple
 
-from memory_pipeline.importers.agent_turns import (
+from memory_pipeline.importers.entries import Parsed, Said
+from memory_pipeline.importers.files import SourceFile
+from memory_pipeline.importers.parsing.json_stream import json_records
+from memory_pipeline.importers.parsing.records import each_record, message_key
+from memory_pipeline.importers.parsing.rows import text_of, texts_of
+from memory_pipeline.importers.parsing.times import time_or_none
+from memory_pipeline.importers.transcripts.projects import Workplace
+from memory_pipeline.importers.transcripts.turns import (
     INJECTED,
     NOT_A_MESSAGE,
     SUB_AGENT,
@@ -14,13 +21,6 @@ from memory_pipeline.importers.agent_turns import (
     typed_part,
     without_injected,
 )
-from memory_pipeline.importers.entries import Entry, Said
-from memory_pipeline.importers.files import SourceFile
-from memory_pipeline.importers.json_stream import json_records
-from memory_pipeline.importers.projects import Workplace
-from memory_pipeline.importers.records import each_record, message_key
-from memory_pipeline.importers.rows import text_of, texts_of
-from memory_pipeline.importers.times import time_or_none
 from memory_pipeline.schema.enums import Source
 
 _BOOKKEEPING = re.compile(r'"type":\s?"(?:file-history-snapshot|queue-operation|permission-mode|(?:custom|ai)-title)"')
@@ -55,11 +55,11 @@ def recognises(file: SourceFile) -> bool:
     return has_turns or "leafuuid" in keys or bool(keys and _BOOKKEEPING.search(file.head))
 
 
-def read(file: SourceFile) -> Iterator[Entry]:
+def read(file: SourceFile) -> Iterator[Parsed]:
     abandoned = _rewound([link for link in each_record(json_records(file), _link) if isinstance(link, _Link)])
     calls, workplace = ToolCalls(), Workplace(file.options)
 
-    def read_record(record: dict[str, Any], place: str) -> Iterator[Entry]:
+    def read_record(record: dict[str, Any], place: str) -> Iterator[Parsed]:
         kind = str(record.get("type")).lower()
         if record.get("isSidechain") or file.path.name.startswith("agent-"):
             yield SUB_AGENT
@@ -82,7 +82,7 @@ def read(file: SourceFile) -> Iterator[Entry]:
     return each_record(json_records(file), read_record)
 
 
-def _assistant(record: dict[str, Any], said: Said, calls: ToolCalls) -> Iterator[Entry]:
+def _assistant(record: dict[str, Any], said: Said, calls: ToolCalls) -> Iterator[Parsed]:
     message = record["message"]
     for call in _blocks(message["content"], "tool_use"):
         calls.called(call.get("id"), call.get("name"), call.get("input"))
@@ -94,7 +94,7 @@ def _assistant(record: dict[str, Any], said: Said, calls: ToolCalls) -> Iterator
         yield NOT_A_MESSAGE
 
 
-def _user(record: dict[str, Any], said: Said, calls: ToolCalls) -> Iterator[Entry]:
+def _user(record: dict[str, Any], said: Said, calls: ToolCalls) -> Iterator[Parsed]:
     results = _blocks(_content(record), "tool_result")
     for block in results:
         call, text = block.get("tool_use_id"), without_injected(text_of(block.get("content")))

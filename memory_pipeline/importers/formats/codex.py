@@ -7,14 +7,14 @@ from dataclasses import replace
 from datetime import datetime
 from typing import Any
 
-from memory_pipeline.importers.agent_turns import INJECTED, NOT_A_MESSAGE, SUB_AGENT, ToolCalls, typed_part
-from memory_pipeline.importers.entries import Entry, Said, Skipped
+from memory_pipeline.importers.entries import Parsed, Said, Skipped
 from memory_pipeline.importers.files import SourceFile
-from memory_pipeline.importers.json_stream import json_records
-from memory_pipeline.importers.projects import Workplace
-from memory_pipeline.importers.records import each_record
-from memory_pipeline.importers.rows import text_of, texts_of
-from memory_pipeline.importers.times import time_or_none
+from memory_pipeline.importers.parsing.json_stream import json_records
+from memory_pipeline.importers.parsing.records import each_record
+from memory_pipeline.importers.parsing.rows import text_of, texts_of
+from memory_pipeline.importers.parsing.times import time_or_none
+from memory_pipeline.importers.transcripts.projects import Workplace
+from memory_pipeline.importers.transcripts.turns import INJECTED, NOT_A_MESSAGE, SUB_AGENT, ToolCalls, typed_part
 from memory_pipeline.schema.enums import Source
 
 _RECORD = re.compile(r'"type":\s?"(?:session_meta|response_item|event_msg)"')
@@ -49,7 +49,7 @@ def recognises(file: SourceFile) -> bool:
     return is_header and ('"instructions"' in header or "record_type" in file.keys or '"input_text"' in file.head)
 
 
-def read(file: SourceFile) -> Iterator[Entry]:
+def read(file: SourceFile) -> Iterator[Parsed]:
     undone: set[int] = set()
     if any(_ROLLBACK in line for _, line in file.raw_lines()):
         survey = _Rollout(file, set())
@@ -71,7 +71,7 @@ class _Rollout:
         self._calls = ToolCalls()
         self._latest: list[tuple[Source, str, set[str]]] = []  # role, words, and the kinds of record that held them
 
-    def read(self, record: dict[str, Any], place: str) -> Iterator[Entry]:
+    def read(self, record: dict[str, Any], place: str) -> Iterator[Parsed]:
         item = record.get("payload") or record
         outer, kind = record.get("type"), str(item.get("type"))
         time = time_or_none(record.get("timestamp")) or self._started
@@ -110,7 +110,7 @@ class _Rollout:
             del self._turns[-count:]
             self._latest.clear()
 
-    def _message(self, said: Said, content: object, kind: str) -> Entry:
+    def _message(self, said: Said, content: object, kind: str) -> Parsed:
         said.text = _typed(content) if said.role is Source.USER else text_of(content).strip()
         if not said.text:
             return INJECTED

@@ -2,10 +2,10 @@
 
 from collections.abc import Iterator
 
-from memory_pipeline.importers.entries import Entry
+from memory_pipeline.importers.entries import Parsed
 from memory_pipeline.importers.files import SourceFile
-from memory_pipeline.importers.rows import field_keys, read_rows
-from memory_pipeline.importers.tables import find_header, table_rows
+from memory_pipeline.importers.parsing.rows import field_keys, read_rows
+from memory_pipeline.importers.parsing.tables import find_header, table_rows
 
 
 def recognises(file: SourceFile) -> bool:
@@ -15,7 +15,7 @@ def recognises(file: SourceFile) -> bool:
     return header is not None and header.line == 1 and _known_columns(header.names) > 1
 
 
-def read(file: SourceFile) -> Iterator[Entry]:
+def read(file: SourceFile) -> Iterator[Parsed]:
     header = find_header(file, _known_columns)
     return read_rows(lambda: table_rows(file, header), file.options.date_order)
 

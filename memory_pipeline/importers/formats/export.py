@@ -8,13 +8,13 @@ from functools import partial
 from pydantic import BaseModel, ValidationError
 
 from memory_pipeline.errors import BadInput
-from memory_pipeline.importers.entries import Entry, Rejected, Restored, Write
-from memory_pipeline.importers.export_lines import END, HEADER, KINDS, VERSION, MessageLine
+from memory_pipeline.importers.entries import Parsed, Rejected, Restored, Write
 from memory_pipeline.importers.files import SourceFile
-from memory_pipeline.importers.json_stream import json_lines
-from memory_pipeline.importers.messages import UNDECODED
+from memory_pipeline.importers.log_export.lines import END, HEADER, KINDS, VERSION, MessageLine
+from memory_pipeline.importers.log_export.restoring import Restoration
 from memory_pipeline.importers.options import Options
-from memory_pipeline.importers.restoring import Restoration
+from memory_pipeline.importers.parsing.json_stream import json_lines
+from memory_pipeline.importers.storing.messages import UNDECODED
 from memory_pipeline.schema.evidence import Message
 
 _FIRST_LINE = re.compile(rf'[\ufeff\s]*+\{{\s*+"{HEADER}"')
@@ -26,7 +26,7 @@ def recognises(file: SourceFile) -> bool:
     return bool(_FIRST_LINE.match(file.head))
 
 
-def read(file: SourceFile) -> Iterator[Entry]:
+def read(file: SourceFile) -> Iterator[Parsed]:
     restoration = Restoration()
     waiting: list[tuple[str, BaseModel]] = []
     ended = False

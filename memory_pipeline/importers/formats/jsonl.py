@@ -2,10 +2,10 @@
 
 from collections.abc import Iterator
 
-from memory_pipeline.importers.entries import Entry
+from memory_pipeline.importers.entries import Parsed
 from memory_pipeline.importers.files import SourceFile
-from memory_pipeline.importers.json_stream import json_records
-from memory_pipeline.importers.rows import field_keys, read_rows
+from memory_pipeline.importers.parsing.json_stream import json_records
+from memory_pipeline.importers.parsing.rows import field_keys, read_rows
 
 _WRAPPERS = ("messages", "evidence", "data", "items", "records", "rows", "results")
 
@@ -14,5 +14,5 @@ def recognises(file: SourceFile) -> bool:
     return "text" in field_keys(tuple(sorted(file.keys)))
 
 
-def read(file: SourceFile) -> Iterator[Entry]:
+def read(file: SourceFile) -> Iterator[Parsed]:
     return read_rows(lambda: json_records(file, under=_WRAPPERS), file.options.date_order)

@@ -4,10 +4,10 @@ import re
 from collections.abc import Iterator
 from itertools import chain
 
-from memory_pipeline.importers.entries import Entry, Said, Skipped
+from memory_pipeline.importers.entries import Parsed, Said, Skipped
 from memory_pipeline.importers.files import SourceFile
-from memory_pipeline.importers.notes import Turns, day_of, front_matter, paragraphs, time_after, title_of
-from memory_pipeline.importers.times import DateOrder, time_or_none
+from memory_pipeline.importers.parsing.notes import Turns, day_of, front_matter, paragraphs, time_after, title_of
+from memory_pipeline.importers.parsing.times import DateOrder, time_or_none
 from memory_pipeline.schema.enums import Origin, Source
 
 _QUERY = re.compile(r"[>\s]*+[`~]{3,}+ *(?:dataview|dataviewjs|tasks|query|tracker|base|button|compressed-json)\b")
@@ -27,7 +27,7 @@ def recognises(file: SourceFile) -> bool:
     return file.suffix in (".md", ".markdown")
 
 
-def read(file: SourceFile) -> Iterator[Entry]:
+def read(file: SourceFile) -> Iterator[Parsed]:
     properties, lines = front_matter(file.lines())
     headings = (title_of(line) for _, line in file.lines() if line.startswith("#"))
     order = DateOrder(file.options.date_order, lambda: chain([title_of(file.path.stem)], properties.values(), headings))

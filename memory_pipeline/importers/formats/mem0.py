@@ -5,12 +5,12 @@ from collections.abc import Iterator
 from functools import partial
 from typing import Any
 
-from memory_pipeline.importers.entries import Entry, Note, Said, Skipped
+from memory_pipeline.importers.entries import Note, Parsed, Said, Skipped
 from memory_pipeline.importers.files import SourceFile
-from memory_pipeline.importers.json_stream import json_records
-from memory_pipeline.importers.records import each_record
-from memory_pipeline.importers.rows import field_keys, role_of
-from memory_pipeline.importers.times import DateOrder, time_or_none
+from memory_pipeline.importers.parsing.json_stream import json_records
+from memory_pipeline.importers.parsing.records import each_record
+from memory_pipeline.importers.parsing.rows import field_keys, role_of
+from memory_pipeline.importers.parsing.times import DateOrder, time_or_none
 from memory_pipeline.schema.enums import Origin, Source
 
 _LIBRARY_PAGE = 20
@@ -26,7 +26,7 @@ def recognises(file: SourceFile) -> bool:
     return "memory" in file.keys and (is_bare or bool(file.keys & {"user_id", "agent_id", "hash", "created_at"}))
 
 
-def read(file: SourceFile) -> Iterator[Entry]:
+def read(file: SourceFile) -> Iterator[Parsed]:
     yield _PARAPHRASES
     records = partial(json_records, file, "memory", under=("results", "memories"))
     items = (record[1] for record in records() if isinstance(record, tuple) and isinstance(record[1], dict))
@@ -39,7 +39,7 @@ def read(file: SourceFile) -> Iterator[Entry]:
         yield _PARTIAL
 
 
-def _memory(file: SourceFile, order: DateOrder, record: dict[str, Any], place: str) -> Iterator[Entry]:
+def _memory(file: SourceFile, order: DateOrder, record: dict[str, Any], place: str) -> Iterator[Parsed]:
     item = {key.lower(): value for key, value in record.items()}
     expires = time_or_none(item.get("expiration_date"), order)
     if item.get("replaced_by"):

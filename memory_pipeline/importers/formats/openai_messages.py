@@ -3,11 +3,11 @@
 from collections.abc import Iterator
 from typing import Any
 
-from memory_pipeline.importers.entries import NEW_GROUP, Entry, Rejected, Said, Skipped
+from memory_pipeline.importers.entries import NEW_GROUP, Parsed, Rejected, Said, Skipped
 from memory_pipeline.importers.files import SourceFile
-from memory_pipeline.importers.json_stream import json_records
-from memory_pipeline.importers.messages import Repeats, digest
-from memory_pipeline.importers.rows import read_rows
+from memory_pipeline.importers.parsing.json_stream import json_records
+from memory_pipeline.importers.parsing.rows import read_rows
+from memory_pipeline.importers.storing.messages import Repeats, digest
 from memory_pipeline.schema.enums import Source
 
 
@@ -15,7 +15,7 @@ def recognises(file: SourceFile) -> bool:
     return {"messages", "role", "content"} <= file.keys
 
 
-def read(file: SourceFile) -> Iterator[Entry]:
+def read(file: SourceFile) -> Iterator[Parsed]:
     openings = Repeats()
     conversation = None
 

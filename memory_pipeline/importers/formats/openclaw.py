@@ -5,14 +5,14 @@ from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from typing import Any
 
-from memory_pipeline.importers.agent_turns import INJECTED, NOT_A_MESSAGE, ToolCalls
-from memory_pipeline.importers.entries import Entry, Owner, Rejected, Said, Skipped
+from memory_pipeline.importers.entries import Owner, Parsed, Rejected, Said, Skipped
 from memory_pipeline.importers.files import SourceFile
-from memory_pipeline.importers.json_stream import Record, json_records
-from memory_pipeline.importers.openclaw_envelope import HEARTBEAT_REPLY, reply_text, unwrap
-from memory_pipeline.importers.records import each_record, message_key
-from memory_pipeline.importers.rows import text_of
-from memory_pipeline.importers.times import time_or_none
+from memory_pipeline.importers.parsing.json_stream import Record, json_records
+from memory_pipeline.importers.parsing.records import each_record, message_key
+from memory_pipeline.importers.parsing.rows import text_of
+from memory_pipeline.importers.parsing.times import time_or_none
+from memory_pipeline.importers.transcripts.openclaw_envelope import HEARTBEAT_REPLY, reply_text, unwrap
+from memory_pipeline.importers.transcripts.turns import INJECTED, NOT_A_MESSAGE, ToolCalls
 from memory_pipeline.schema.enums import Origin, Source
 
 _HEADER = re.compile(r'"type":\s?"session"')
@@ -22,11 +22,11 @@ def recognises(file: SourceFile) -> bool:
     return {"parentid", "type", "message", "role"} <= file.keys or bool(file.keys and _HEADER.search(file.head[:500]))
 
 
-def read(file: SourceFile) -> Iterator[Entry]:
+def read(file: SourceFile) -> Iterator[Parsed]:
     return read_session(file.path.name.partition(".")[0], json_records(file))
 
 
-def read_session(name: str, records: Iterable[Record | Rejected]) -> Iterator[Entry]:
+def read_session(name: str, records: Iterable[Record | Rejected]) -> Iterator[Parsed]:
     session = _Session(name)
     yield from each_record(records, session.read)
     yield from session.unanswered
@@ -43,7 +43,7 @@ class _Session:
         self._calls = ToolCalls()
         self._seen: set[int] = set()
 
-    def read(self, record: dict[str, Any], place: str) -> Iterator[Entry]:
+    def read(self, record: dict[str, Any], place: str) -> Iterator[Parsed]:
         if record.get("type") == "session":
             self._name = record.get("id") or self._name
         if record.get("type") != "message":

@@ -10,10 +10,10 @@ import orjson
 
 from memory_pipeline.errors import BadInput
 from memory_pipeline.importers import limits
-from memory_pipeline.importers.entries import Entry, Rejected
+from memory_pipeline.importers.entries import Parsed, Rejected
 from memory_pipeline.importers.files import SourceFile
 from memory_pipeline.importers.formats.openclaw import read_session
-from memory_pipeline.importers.json_stream import Record
+from memory_pipeline.importers.parsing.json_stream import Record
 
 BINARY = True
 _SQLITE = b"SQLite format 3\x00"
@@ -32,7 +32,7 @@ def recognises(file: SourceFile) -> bool:
         return False
 
 
-def read(file: SourceFile) -> Iterator[Entry]:
+def read(file: SourceFile) -> Iterator[Parsed]:
     try:
         with closing(_open(file)) as database:
             rows = database.execute("SELECT * FROM transcript_events ORDER BY session_id, seq")

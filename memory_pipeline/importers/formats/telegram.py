@@ -4,11 +4,11 @@ from collections.abc import Iterator
 from functools import partial
 from typing import Any
 
-from memory_pipeline.importers.entries import Entry, Owner, Said, Skipped
+from memory_pipeline.importers.entries import Owner, Parsed, Said, Skipped
 from memory_pipeline.importers.files import SourceFile
-from memory_pipeline.importers.json_stream import Cursor, Damage, report_damage
-from memory_pipeline.importers.records import each_record
-from memory_pipeline.importers.times import on_wall_clock, time_or_none
+from memory_pipeline.importers.parsing.json_stream import Cursor, Damage, report_damage
+from memory_pipeline.importers.parsing.records import each_record
+from memory_pipeline.importers.parsing.times import on_wall_clock, time_or_none
 from memory_pipeline.schema.enums import Origin, Source
 
 _ONE_TO_ONE = ("personal_chat", "bot_chat")
@@ -22,7 +22,7 @@ def recognises(file: SourceFile) -> bool:
     return has_messages or is_early or {"personal_information", "about"} <= keys or {"chats", "list"} <= keys
 
 
-def read(file: SourceFile) -> Iterator[Entry]:
+def read(file: SourceFile) -> Iterator[Parsed]:
     account: dict[str, Any] = {"names": {}}
     with file.text() as text:
         cursor = Cursor(text)
@@ -35,7 +35,7 @@ def read(file: SourceFile) -> Iterator[Entry]:
         yield Owner(str(name))
 
 
-def _walk(cursor: Cursor, account: dict[str, Any], depth: int) -> Iterator[Entry]:
+def _walk(cursor: Cursor, account: dict[str, Any], depth: int) -> Iterator[Parsed]:
     """Reads the object or the list of objects at the cursor. One chat can be too big to take whole."""
     if cursor.peek() == "[":
         for _ in cursor.elements():
@@ -44,7 +44,7 @@ def _walk(cursor: Cursor, account: dict[str, Any], depth: int) -> Iterator[Entry
         yield from _object(cursor, account, depth)
 
 
-def _object(cursor: Cursor, account: dict[str, Any], depth: int) -> Iterator[Entry]:
+def _object(cursor: Cursor, account: dict[str, Any], depth: int) -> Iterator[Parsed]:
     chat: dict[str, Any] = {}
     for key in cursor.members():
         if key == "messages" and cursor.peek() == "[":
@@ -62,7 +62,7 @@ def _object(cursor: Cursor, account: dict[str, Any], depth: int) -> Iterator[Ent
     yield from _exporter(chat)
 
 
-def _message(chat: dict[str, Any], message: dict[str, Any], place: str) -> Iterator[Entry]:
+def _message(chat: dict[str, Any], message: dict[str, Any], place: str) -> Iterator[Parsed]:
     pieces = message.get("text") or []
     pieces = pieces if isinstance(pieces, list) else [pieces]
     is_command = bool(pieces) and isinstance(pieces[0], dict) and pieces[0].get("type") == "bot_command"

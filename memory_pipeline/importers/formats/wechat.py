@@ -5,10 +5,10 @@ from collections.abc import Iterator
 from functools import partial
 
 from memory_pipeline.errors import BadInput
-from memory_pipeline.importers.entries import Entry, Owner, Rejected, Said, Skipped
+from memory_pipeline.importers.entries import Owner, Parsed, Rejected, Said, Skipped
 from memory_pipeline.importers.files import SourceFile
-from memory_pipeline.importers.tables import find_header, table_rows
-from memory_pipeline.importers.times import AmbiguousDates, DateOrder, on_wall_clock, parse_time, time_or_none
+from memory_pipeline.importers.parsing.tables import find_header, table_rows
+from memory_pipeline.importers.parsing.times import AmbiguousDates, DateOrder, on_wall_clock, parse_time, time_or_none
 
 _DATABASE_COLUMNS = {"type", "issender", "strcontent"}
 _CHINESE_COLUMNS = {"类型", "发送人", "时间", "内容"}
@@ -20,7 +20,7 @@ def recognises(file: SourceFile) -> bool:
     return find_header(file, _fits) is not None
 
 
-def read(file: SourceFile) -> Iterator[Entry]:
+def read(file: SourceFile) -> Iterator[Parsed]:
     header = find_header(file, _fits)
     if header is None:
         raise BadInput("it has neither of MemoTrace's headers. Export the chat as CSV again")
@@ -40,7 +40,7 @@ def read(file: SourceFile) -> Iterator[Entry]:
             yield Rejected(row[0], str(error))
 
 
-def _database_row(row: dict[str, str], said: Said, order: DateOrder) -> Iterator[Entry]:
+def _database_row(row: dict[str, str], said: Said, order: DateOrder) -> Iterator[Parsed]:
     if _whole(row["type"]) != "1":
         yield _NOT_TEXT
         return
@@ -57,7 +57,7 @@ def _database_row(row: dict[str, str], said: Said, order: DateOrder) -> Iterator
     yield said
 
 
-def _chinese_row(row: dict[str, str], said: Said, order: DateOrder) -> Iterator[Entry]:
+def _chinese_row(row: dict[str, str], said: Said, order: DateOrder) -> Iterator[Parsed]:
     if row["类型"].strip() not in ("文本", "引用消息"):
         yield _NOT_TEXT
         return

@@ -9,9 +9,9 @@ from pathlib import PurePath
 from memory_pipeline import language
 from memory_pipeline.errors import BadInput
 from memory_pipeline.importers import limits
-from memory_pipeline.importers.entries import Entry, Owner, Rejected, Said, Skipped
+from memory_pipeline.importers.entries import Owner, Parsed, Rejected, Said, Skipped
 from memory_pipeline.importers.files import SourceFile
-from memory_pipeline.importers.times import AmbiguousDates, DateOrder, parse_time
+from memory_pipeline.importers.parsing.times import AmbiguousDates, DateOrder, parse_time
 from memory_pipeline.schema.enums import Origin, Source
 
 _MARK = "\u200e"  # iOS puts it before whatever the app wrote itself
@@ -46,7 +46,7 @@ def recognises(file: SourceFile) -> bool:
     return ("WhatsApp" in str(file.path) and bool(style)) or any(_sender_and_text(h["rest"]) for h in headers)
 
 
-def read(file: SourceFile) -> Iterator[Entry]:
+def read(file: SourceFile) -> Iterator[Parsed]:
     style = _style(file)
     if style is None:
         raise BadInput("it doesn't start with a date and a time, as a WhatsApp chat does. Export the chat again")

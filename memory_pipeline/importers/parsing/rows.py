@@ -7,8 +7,8 @@ from typing import Any
 from unicodedata import normalize
 
 from memory_pipeline import language
-from memory_pipeline.importers.entries import Entry, Rejected, Said, Skipped
-from memory_pipeline.importers.times import AmbiguousDates, DateOrder, parse_time
+from memory_pipeline.importers.entries import Parsed, Rejected, Said, Skipped
+from memory_pipeline.importers.parsing.times import AmbiguousDates, DateOrder, parse_time
 from memory_pipeline.schema.enums import Source
 
 Rows = Iterable[tuple[str, object] | Rejected]  # each with its place
@@ -18,7 +18,7 @@ _NO = (None, False, "", "false", "no", "0")
 _CLOCK_ONLY = re.compile(r"\D{0,3}\d\d?[:：]\d\d(?:[:：]\d\d(?:\.\d+)?)?\D{0,6}")
 
 
-def read_rows(rows: Callable[[], Rows], date_order: str | None, *, rereadable: bool = True) -> Iterator[Entry]:
+def read_rows(rows: Callable[[], Rows], date_order: str | None, *, rereadable: bool = True) -> Iterator[Parsed]:
     def survey() -> Iterator[object]:
         for row in rows() if rereadable else ():
             if isinstance(row, tuple) and isinstance(row[1], Mapping):

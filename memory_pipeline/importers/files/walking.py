@@ -12,8 +12,8 @@ from posixpath import normpath
 from typing import IO
 
 from memory_pipeline.errors import BadInput
-from memory_pipeline.importers.companions import is_companion
-from memory_pipeline.importers.files import SourceFile, check_expansion
+from memory_pipeline.importers.files.companions import is_companion
+from memory_pipeline.importers.files.source_file import SourceFile, check_expansion
 from memory_pipeline.importers.options import Options
 
 _CLUTTER = {"__MACOSX", "node_modules", "__pycache__"}

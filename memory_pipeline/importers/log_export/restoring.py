@@ -11,7 +11,7 @@ from pydantic import BaseModel
 from memory_pipeline.config import read_toml
 from memory_pipeline.errors import BadInput
 from memory_pipeline.importers.entries import Note, Rejected
-from memory_pipeline.importers.export_lines import (
+from memory_pipeline.importers.log_export.lines import (
     DecisionLine,
     ForecastLine,
     ForgottenLine,

@@ -10,8 +10,8 @@ from typing import Literal, NamedTuple
 
 from memory_pipeline import language
 from memory_pipeline.importers import limits
-from memory_pipeline.importers.own_output import CLOSING, OPENING
-from memory_pipeline.importers.times import DateOrder, time_or_none
+from memory_pipeline.importers.filters.own_output import CLOSING, OPENING
+from memory_pipeline.importers.parsing.times import DateOrder, time_or_none
 from memory_pipeline.schema.enums import Source
 
 Lines = Iterable[tuple[int, str]]

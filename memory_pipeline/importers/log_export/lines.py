@@ -20,7 +20,7 @@ from pydantic import (
 
 from memory_pipeline.config import Config
 from memory_pipeline.importers import limits
-from memory_pipeline.importers.messages import storable
+from memory_pipeline.importers.storing.messages import storable
 from memory_pipeline.schema.enums import Action, Source
 from memory_pipeline.store.ledger import Mark
 

@@ -16,9 +16,9 @@ from typing import IO, Any, TextIO
 from memory_pipeline import progress
 from memory_pipeline.errors import BadInput
 from memory_pipeline.importers import limits
-from memory_pipeline.importers.encoding import detect_encoding
-from memory_pipeline.importers.messages import UNDECODED
+from memory_pipeline.importers.files.encoding import detect_encoding
 from memory_pipeline.importers.options import Options
+from memory_pipeline.importers.storing.messages import UNDECODED
 
 _HEAD_CHARACTERS = 1 << 18
 _BUFFER_BYTES = 1 << 18

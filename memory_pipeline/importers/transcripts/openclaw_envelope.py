@@ -7,8 +7,8 @@ from typing import Any, NamedTuple
 
 import orjson
 
-from memory_pipeline.importers.agent_turns import typed_part
-from memory_pipeline.importers.times import time_or_none
+from memory_pipeline.importers.parsing.times import time_or_none
+from memory_pipeline.importers.transcripts.turns import typed_part
 
 HEARTBEAT_REPLY = "HEARTBEAT_OK"
 _SILENT_REPLIES = (HEARTBEAT_REPLY, "NO_REPLY", "ANNOUNCE_SKIP", "REPLY_SKIP")

@@ -4,8 +4,8 @@ from collections.abc import Callable, Iterable, Iterator, Mapping
 from typing import Any, TypeVar
 
 from memory_pipeline.importers.entries import Rejected
-from memory_pipeline.importers.json_stream import Record
-from memory_pipeline.importers.times import AmbiguousDates
+from memory_pipeline.importers.parsing.json_stream import Record
+from memory_pipeline.importers.parsing.times import AmbiguousDates
 
 T = TypeVar("T")
 _UUID_LENGTH = 32

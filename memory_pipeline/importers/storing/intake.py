@@ -4,10 +4,10 @@ from collections import Counter, defaultdict
 from collections.abc import Iterable
 from typing import NamedTuple
 
-from memory_pipeline.importers.entries import OWN_OUTPUT, Entry, Note, Owner, Rejected, Restored, Said, Skipped
-from memory_pipeline.importers.messages import KEY_LENGTH, MessageMaker, Repeats, plain_name, storable
+from memory_pipeline.importers.entries import OWN_OUTPUT, Note, Owner, Parsed, Rejected, Restored, Said, Skipped
 from memory_pipeline.importers.options import Options
 from memory_pipeline.importers.report import IngestReport, Problem
+from memory_pipeline.importers.storing.messages import KEY_LENGTH, MessageMaker, Repeats, plain_name, storable
 from memory_pipeline.schema.enums import Source
 from memory_pipeline.schema.evidence import Message
 from memory_pipeline.store.home import Home
@@ -47,7 +47,7 @@ class Intake:
         self._characters = 0
         self._would_add = Repeats()  # in a dry run, the log can't tell what an earlier batch had
 
-    def take(self, entries: Iterable[Entry], file: str | None = None) -> None:
+    def take(self, entries: Iterable[Parsed], file: str | None = None) -> None:
         maker = MessageMaker(self._home.log, self._options, file)
         speakers: set[str] = set()
         owners: dict[str, None] = {}

@@ -2,7 +2,7 @@
 
 import re
 
-from memory_pipeline.importers.files import SourceFile
+from memory_pipeline.importers.files.source_file import SourceFile
 
 _DEPTH = 4
 # The files that mark an export's folder, and the paths in that folder that belong to the export.

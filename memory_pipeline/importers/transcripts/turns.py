@@ -4,7 +4,7 @@ import re
 from dataclasses import replace
 
 from memory_pipeline.importers.entries import OWN_OUTPUT, Said, Skipped
-from memory_pipeline.importers.own_output import is_own_call
+from memory_pipeline.importers.filters.own_output import is_own_call
 from memory_pipeline.schema.enums import Origin, Source
 
 INJECTED = Skipped("written by the agent's harness")

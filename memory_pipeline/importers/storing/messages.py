@@ -7,10 +7,10 @@ from hashlib import blake2b
 from unicodedata import normalize
 
 from memory_pipeline.importers import limits
-from memory_pipeline.importers.credentials import mask_credentials
 from memory_pipeline.importers.entries import Said
+from memory_pipeline.importers.filters.credentials import mask_credentials
+from memory_pipeline.importers.filters.own_output import without_own_output
 from memory_pipeline.importers.options import Options
-from memory_pipeline.importers.own_output import without_own_output
 from memory_pipeline.schema.evidence import Message
 from memory_pipeline.schema.times import to_micros
 from memory_pipeline.store.log import Log

@@ -4,22 +4,22 @@ from pathlib import Path
 
 from memory_pipeline import progress
 from memory_pipeline.errors import BadInput, MemoryPipelineError
-from memory_pipeline.importers.companions import is_companion
 from memory_pipeline.importers.entries import OWN_OUTPUT
 from memory_pipeline.importers.files import SourceFile
+from memory_pipeline.importers.files.companions import is_companion
+from memory_pipeline.importers.files.walking import files_in, paths_under
+from memory_pipeline.importers.filters.own_output import is_own_export
 from memory_pipeline.importers.formats import GENERAL, check_name, formats, known_formats, recognise
-from memory_pipeline.importers.intake import Intake
-from memory_pipeline.importers.messages import storable
 from memory_pipeline.importers.options import Options
-from memory_pipeline.importers.own_output import is_own_export
+from memory_pipeline.importers.parsing.times import AmbiguousDates
 from memory_pipeline.importers.report import Problem
-from memory_pipeline.importers.times import AmbiguousDates
-from memory_pipeline.importers.walking import files_in, paths_under
+from memory_pipeline.importers.storing.intake import Intake
+from memory_pipeline.importers.storing.messages import storable
 
 _TINY = 10_000
 
 
-class Reading:
+class FileImporter:
     def __init__(self, intake: Intake, options: Options, format: str | None = None) -> None:
         if format:
             check_name(format)

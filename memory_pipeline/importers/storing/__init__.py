@@ -1,0 +1,1 @@
+"""Turns what a format yields into rows of the log."""
