@@ -8,10 +8,10 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from memory_pipeline.language.sentences import sentence_spans
 from memory_pipeline.schema.enums import Kind, Source, Stance
 from memory_pipeline.schema.evidence import Message
 from memory_pipeline.stages.claims import extract_claims, is_proposal
+from memory_pipeline.text.sentences import sentence_spans
 
 SAID = datetime(2026, 3, 1, 20, tzinfo=UTC)
 WORDINGS = {

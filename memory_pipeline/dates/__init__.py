@@ -8,7 +8,6 @@ from dataclasses import dataclass
 from datetime import date, datetime
 from typing import Literal
 
-from memory_pipeline import language
 from memory_pipeline.dates.grammar import load_grammar
 from memory_pipeline.dates.phrases import Phrase, read_phrases
 from memory_pipeline.dates.placing import FUTURE, PAST, is_relative, place, place_range
@@ -16,6 +15,7 @@ from memory_pipeline.dates.stretches import Stretch
 from memory_pipeline.errors import BadArgument
 from memory_pipeline.schema.enums import Precision
 from memory_pipeline.schema.times import Time
+from memory_pipeline.text import languages
 
 __all__ = ["Period", "fingerprint", "resolve"]
 
@@ -51,7 +51,7 @@ def resolve(text: str, said_at: Time, *, prefer: Literal["past", "future"] | Non
 
 def fingerprint() -> str:
     """Changes whenever `resolve` may give another answer."""
-    return f"{_LOGIC_VERSION}-{language.fingerprint('dates')}"
+    return f"{_LOGIC_VERSION}-{languages.fingerprint('dates')}"
 
 
 def _day_of(said_at: Time) -> date:

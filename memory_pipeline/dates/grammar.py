@@ -7,9 +7,9 @@ from functools import cache, cached_property
 from itertools import groupby
 from typing import Any, NamedTuple
 
-from memory_pipeline import language
 from memory_pipeline.dates.placing import Slots
 from memory_pipeline.dates.stretches import DAYS, MONTHS, Unit
+from memory_pipeline.text import languages
 
 _FLAGS = re.ASCII  # so that a digit next to a Han character is at the edge of a word
 _MINDS_CASE = "(?-i:"
@@ -190,4 +190,4 @@ class Grammar:
 
 @cache
 def load_grammar() -> Grammar:
-    return Grammar([language.load(code, "dates") for code in language.LANGUAGES])
+    return Grammar([languages.load(code, "dates") for code in languages.LANGUAGES])

@@ -5,12 +5,12 @@ They read admission's language files and none of its code, so that they catch it
 
 from collections.abc import Callable
 
-from memory_pipeline import language
 from memory_pipeline.errors import Offence
 from memory_pipeline.gates.look_ahead_leakage import look_ahead_leakage
 from memory_pipeline.gates.numeric_conditions import numeric_conditions
 from memory_pipeline.gates.provenance import provenance
 from memory_pipeline.gates.tables import Tables
+from memory_pipeline.text import languages
 
 __all__ = ["GATES", "Tables", "fingerprint"]
 
@@ -25,4 +25,4 @@ GATES: dict[str, Callable[[Tables], list[Offence]]] = {
 
 def fingerprint() -> str:
     """Changes whenever rows that passed might no longer."""
-    return f"{_LOGIC_VERSION}-{language.fingerprint('admission')}"
+    return f"{_LOGIC_VERSION}-{languages.fingerprint('admission')}"

@@ -6,7 +6,7 @@ from functools import cache
 
 import polars as pl
 
-from memory_pipeline import language
+from memory_pipeline.text import languages
 
 _PATTERN_PIECE = re.compile(r"\\.|\[(?:\\.|[^\]])*\]|\(\?<?[=!]|.", re.DOTALL)
 _SPACED = "en"  # the language whose entries are whole words
@@ -16,7 +16,7 @@ class Words:
     """One list, in all languages. Polars finds the few rows that may hold an entry, and Python decides."""
 
     def __init__(self, name: str) -> None:
-        entries = {code: "|".join(language.load(code, "admission")[name]) for code in language.LANGUAGES}
+        entries = {code: "|".join(languages.load(code, "admission")[name]) for code in languages.LANGUAGES}
         self._loose = _without_lookarounds("|".join(entries.values()))
         entries[_SPACED] = f"(?<![a-z0-9])(?:{entries[_SPACED]})(?![a-z0-9])"
         self._exact = re.compile("|".join(entries.values()))

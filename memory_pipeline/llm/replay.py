@@ -4,7 +4,6 @@ from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from enum import StrEnum
 
-from memory_pipeline import language
 from memory_pipeline.config import Config
 from memory_pipeline.llm.batches import is_for_the_model
 from memory_pipeline.llm.prompt import EXAMPLE_CLAIMS, EXAMPLE_LINES
@@ -22,6 +21,7 @@ from memory_pipeline.stages.extraction.words import content_words
 from memory_pipeline.stages.vocabulary import load_vocabulary
 from memory_pipeline.store.home import Home
 from memory_pipeline.store.receipts import Receipt, newest_receipts
+from memory_pipeline.text import languages
 
 VERSION = 2
 _LONGEST_REFUSED_QUOTE = 500
@@ -160,7 +160,7 @@ class _Reading:
                 return Misquote.PROMPT_EXAMPLE
         if proposal.statement is None:
             return None
-        if language.detect(proposal.statement) != language.detect(proposal.quote or ""):
+        if languages.detect(proposal.statement) != languages.detect(proposal.quote or ""):
             return Misquote.TRANSLATED
         # "Lyon." may take "live" from the question before it. More than that, and the other speaker made the claim.
         added = {word for word in content_words(fold(proposal.statement)) if not self._holding(word, [message])}
@@ -195,4 +195,4 @@ def _taken_from(line: Message) -> Misquote:
 def _why_missing(quote: str, named: Message) -> Misquote:
     if _EXAMPLE.find(quote):
         return Misquote.PROMPT_EXAMPLE
-    return Misquote.NOT_FOUND if language.detect(quote) == language.detect(named.text) else Misquote.TRANSLATED
+    return Misquote.NOT_FOUND if languages.detect(quote) == languages.detect(named.text) else Misquote.TRANSLATED

@@ -3,10 +3,10 @@
 from datetime import date, datetime, timedelta
 from typing import NamedTuple
 
-from memory_pipeline import language
 from memory_pipeline.schema.enums import Freshness, Kind, Precision, Source, Stance, Status, Timing
 from memory_pipeline.schema.evidence import OWNER, local_time
 from memory_pipeline.schema.facts import FactVersion
+from memory_pipeline.text import languages
 
 _PROPOSAL_CHARACTERS = 300
 
@@ -28,7 +28,7 @@ def word_fact(
     rival: FactVersion | None,
     challenger: FactVersion | None,
 ) -> str:
-    words = language.load(fact.language if fact.language in language.LANGUAGES else "en", "wording")
+    words = languages.load(fact.language if fact.language in languages.LANGUAGES else "en", "wording")
     notes = []
 
     def note(key: str, **values: object) -> None:

@@ -8,8 +8,6 @@ from enum import StrEnum
 from fnmatch import fnmatchcase
 from typing import cast
 
-from memory_pipeline import language
-from memory_pipeline.language.sentences import CLAUSE_BREAK
 from memory_pipeline.schema.claims import Claim, Quarantined, TrustedSource
 from memory_pipeline.schema.columns import derive_id
 from memory_pipeline.schema.enums import TRUSTED_SOURCES, Kind, Origin, Source, Stance
@@ -20,6 +18,8 @@ from memory_pipeline.stages.extraction.mood import Mood, parts_of
 from memory_pipeline.stages.extraction.passage import QUOTED, Passage, Range
 from memory_pipeline.stages.extraction.subjects import other_subject
 from memory_pipeline.stages.extraction.words import content_words, has_content
+from memory_pipeline.text import languages
+from memory_pipeline.text.sentences import CLAUSE_BREAK
 
 _NEGATIONS = Cue("admission", "negations")
 _ATTRIBUTIONS = Cue("admission", "attributions")
@@ -188,7 +188,7 @@ def _claim(message: Message, passage: Passage, candidate: Candidate, span: Range
         end=end,
         quote=quote,
         statement=statement,
-        language=language.detect(quote),
+        language=languages.detect(quote),
         kind=candidate.kind,
         observed_at=message.observed_at,
         known_from=_known_from(message, candidate),

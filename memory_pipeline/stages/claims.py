@@ -5,7 +5,6 @@ A message's claims depend on that message alone, so no order of importing can ch
 
 from collections.abc import Iterable, Iterator, Sequence
 
-from memory_pipeline import language
 from memory_pipeline.schema.claims import Claim, Extraction, Quarantined
 from memory_pipeline.schema.columns import derive_id
 from memory_pipeline.schema.enums import Kind, Origin, Source, Stance
@@ -14,6 +13,7 @@ from memory_pipeline.stages.admission import Candidate, Refusal, admit_asserted,
 from memory_pipeline.stages.extraction.decisions import assent, is_proposal
 from memory_pipeline.stages.extraction.passage import Passage
 from memory_pipeline.stages.extraction.selection import classify, select
+from memory_pipeline.text import languages
 
 __all__ = ["can_back_a_fact", "extract_claims", "fingerprint", "is_proposal"]
 
@@ -23,7 +23,7 @@ _RULES_VERSION = 3  # raise it when a change of code alters what is extracted
 
 def fingerprint() -> str:
     """Changes when the same messages would give other claims."""
-    return derive_id("", _RULES_VERSION, language.fingerprint(*_LANGUAGE_FILES))
+    return derive_id("", _RULES_VERSION, languages.fingerprint(*_LANGUAGE_FILES))
 
 
 def extract_claims(messages: Iterable[Message], trusted_origins: Sequence[str] = ()) -> Extraction:

@@ -4,7 +4,7 @@ import re
 from itertools import pairwise
 from typing import NamedTuple
 
-from memory_pipeline.language.terms import pattern
+from memory_pipeline.text.terms import pattern
 
 PASSAGE_BYTES = 800
 HALF_BYTES = 400  # about as much as a sentence model takes in

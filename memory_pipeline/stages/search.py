@@ -6,9 +6,8 @@ from itertools import pairwise
 
 import polars as pl
 
-from memory_pipeline import dates, language
+from memory_pipeline import dates
 from memory_pipeline.config import Embedding
-from memory_pipeline.language.terms import pattern, terms
 from memory_pipeline.schema.columns import derive_id
 from memory_pipeline.schema.enums import Source
 from memory_pipeline.schema.evidence import Message
@@ -16,6 +15,8 @@ from memory_pipeline.schema.frames import to_frame
 from memory_pipeline.schema.search import Passage
 from memory_pipeline.stages.passages import cut, sentences
 from memory_pipeline.store.vectors import model_key
+from memory_pipeline.text import languages
+from memory_pipeline.text.terms import pattern, terms
 
 LOGIC_VERSION = 2
 PEOPLE = (Source.USER, Source.EXTERNAL)
@@ -26,7 +27,9 @@ def index_messages(messages: Sequence[Message]) -> pl.DataFrame:
 
 
 def fingerprint(embedding: Embedding) -> str:
-    rules = [language.load(name, "search")[section] for name in language.LANGUAGES for section in ("terms", "message")]
+    rules = [
+        languages.load(name, "search")[section] for name in languages.LANGUAGES for section in ("terms", "message")
+    ]
     return derive_id("", LOGIC_VERSION, rules, dates.fingerprint(), model_key(embedding))
 
 

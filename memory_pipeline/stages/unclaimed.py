@@ -3,11 +3,11 @@
 from collections.abc import Iterable
 from datetime import UTC, datetime
 
-from memory_pipeline import language
 from memory_pipeline.schema.claims import Assignment, Claim
 from memory_pipeline.schema.enums import Kind, Source
 from memory_pipeline.schema.evidence import OWNER
 from memory_pipeline.stages.vocabulary import Vocabulary
+from memory_pipeline.text import languages
 
 _ANY_TIME = datetime(2000, 1, 1, tzinfo=UTC)
 
@@ -27,7 +27,7 @@ def file_under_topics(quotes: Iterable[str], vocabulary: Vocabulary) -> list[Ass
             end=len(quote),
             quote=quote,
             statement=quote,
-            language=language.detect(quote),
+            language=languages.detect(quote),
             kind=Kind.FACT,
             observed_at=_ANY_TIME,
             known_from=_ANY_TIME,

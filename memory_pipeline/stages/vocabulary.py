@@ -8,17 +8,17 @@ from hashlib import blake2b
 from pathlib import Path
 from typing import Any
 
-from memory_pipeline import language
 from memory_pipeline.config import read_toml
 from memory_pipeline.errors import BadInput, HomeError
 from memory_pipeline.schema.claims import OTHER_TOPIC
+from memory_pipeline.text import languages
 
 MAX_TOPICS = 500
 MAX_WORDS = 500
 MAX_WORD_LENGTH = 60
 MAX_DAYS = 36_500
 _TASTES_LAST_DAYS = range(365, 731)
-_BUILT_IN_FILE = Path(language.__file__).with_name("vocabulary.toml")
+_BUILT_IN_FILE = Path(languages.__file__).with_name("vocabulary.toml")
 _KEY = re.compile(r"[^\W\d_]\w{0,39}")
 
 

@@ -6,13 +6,13 @@ from functools import cache
 from itertools import islice
 from pathlib import PurePath
 
-from memory_pipeline import language
 from memory_pipeline.errors import BadInput
 from memory_pipeline.importers import limits
 from memory_pipeline.importers.entries import Owner, Parsed, Rejected, Said, Skipped
 from memory_pipeline.importers.files import SourceFile
 from memory_pipeline.importers.parsing.times import AmbiguousDates, DateOrder, parse_time
 from memory_pipeline.schema.enums import Origin, Source
+from memory_pipeline.text import languages
 
 _MARK = "\u200e"  # iOS puts it before whatever the app wrote itself
 _INVISIBLE = re.compile("[\u200e\u200f\u202a-\u202e\u2066-\u2069\ufeff]")
@@ -134,7 +134,7 @@ def _chat_name(path: PurePath) -> str:
 
 @cache
 def _words(name: str) -> re.Pattern[str]:
-    tables = [language.load(code, "importing")["whatsapp"] for code in language.LANGUAGES]
+    tables = [languages.load(code, "importing")["whatsapp"] for code in languages.LANGUAGES]
     media = "|".join(word for table in tables for word in table["media"])
     patterns = "|".join(pattern for table in tables for pattern in table.get(name, ()))
     return re.compile(f"(?:{patterns.replace('{media}', f'(?:{media})')})", re.IGNORECASE)

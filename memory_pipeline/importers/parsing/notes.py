@@ -8,11 +8,11 @@ from itertools import chain, islice
 from pathlib import PurePath
 from typing import Literal, NamedTuple
 
-from memory_pipeline import language
 from memory_pipeline.importers import limits
 from memory_pipeline.importers.filters.own_output import CLOSING, OPENING
 from memory_pipeline.importers.parsing.times import DateOrder, time_or_none
 from memory_pipeline.schema.enums import Source
+from memory_pipeline.text import languages
 
 Lines = Iterable[tuple[int, str]]
 Kind = Literal["prose", "heading", "quote", "code"]
@@ -121,7 +121,7 @@ def time_after(heading: str, time: datetime | None, order: DateOrder, *, may_cha
 
 @cache
 def _labels() -> dict[Source, re.Pattern[str]]:
-    tables = [language.load(code, "importing")["turns"] for code in language.LANGUAGES]
+    tables = [languages.load(code, "importing")["turns"] for code in languages.LANGUAGES]
     names = {
         role: "|".join(name for table in tables for name in table[role]) for role in (Source.USER, Source.ASSISTANT)
     }

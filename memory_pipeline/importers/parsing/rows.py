@@ -6,10 +6,10 @@ from functools import cache, lru_cache
 from typing import Any
 from unicodedata import normalize
 
-from memory_pipeline import language
 from memory_pipeline.importers.entries import Parsed, Rejected, Said, Skipped
 from memory_pipeline.importers.parsing.times import AmbiguousDates, DateOrder, parse_time
 from memory_pipeline.schema.enums import Source
+from memory_pipeline.text import languages
 
 Rows = Iterable[tuple[str, object] | Rejected]  # each with its place
 SYSTEM = "system"
@@ -128,7 +128,7 @@ def _name(field: str, value: object) -> Any:
 
 @cache
 def _synonyms(table: str) -> dict[str, list[str]]:
-    tables = [language.load(code, "importing")[table] for code in language.LANGUAGES]
+    tables = [languages.load(code, "importing")[table] for code in languages.LANGUAGES]
     return {name: [word for table in tables for word in table.get(name, ())] for name in tables[0]}
 
 

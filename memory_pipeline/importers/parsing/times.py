@@ -9,9 +9,9 @@ from math import isnan
 from numbers import Real
 from typing import Any
 
-from memory_pipeline import language
 from memory_pipeline.errors import BadInput
 from memory_pipeline.schema.times import EPOCH
+from memory_pipeline.text import languages
 
 DATE_ORDERS = ("dmy", "mdy")
 _SPREADSHEET_EPOCH = datetime.fromisoformat("1899-12-30")
@@ -194,7 +194,7 @@ def _normalised(text: str) -> str:
 @cache
 def _words() -> dict[str, Any]:
     merged: dict[str, Any] = {"months": {}, "day_periods": {}, "zones": {}, "fillers": set()}
-    for code in language.LANGUAGES:
-        for name, words in language.load(code, "importing")["times"].items():
+    for code in languages.LANGUAGES:
+        for name, words in languages.load(code, "importing")["times"].items():
             merged[name].update(words)
     return merged

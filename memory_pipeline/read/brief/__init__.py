@@ -3,11 +3,11 @@
 from collections import Counter
 from dataclasses import dataclass
 
-from memory_pipeline import language
 from memory_pipeline.errors import BadInput
 from memory_pipeline.read.blocks import as_data, block, count_tokens
 from memory_pipeline.read.brief.sections import BriefLine, Section, gather
 from memory_pipeline.read.view import View
+from memory_pipeline.text import languages
 
 # Each section's share of a tight budget. What one can't use goes to the others, and the profile comes before all.
 _SHARES = {
@@ -46,7 +46,7 @@ def brief(view: View, budget: int | None, *, sensitive: bool) -> Brief:
 
 class _Page:
     def __init__(self, spoken: str, candidates: list[BriefLine], withheld: int, unconsolidated: int) -> None:
-        self._words = language.load(spoken, "brief")
+        self._words = languages.load(spoken, "brief")
         self._candidates = candidates
         self._counts = {"sensitive": withheld, "unconsolidated": unconsolidated}
 

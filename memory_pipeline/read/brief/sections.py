@@ -8,7 +8,6 @@ from enum import StrEnum
 from operator import attrgetter
 from typing import NamedTuple
 
-from memory_pipeline import language
 from memory_pipeline.read import reflection
 from memory_pipeline.read.assumptions import assumptions
 from memory_pipeline.read.facts import freshness_after
@@ -21,6 +20,7 @@ from memory_pipeline.schema.evidence import OWNER, Message
 from memory_pipeline.schema.facts import Fact
 from memory_pipeline.schema.reflection import OPEN_STATES, Loop, LoopState, Pattern
 from memory_pipeline.stages.unclaimed import is_sensitive
+from memory_pipeline.text import languages
 
 LATELY = timedelta(days=30)
 _LOOP_STALE_DAYS = 60
@@ -88,8 +88,8 @@ class _Gatherer:
         self._holding = {version.id for version in versions if view.reading.holds(version)}
         self._loops = reflection.loops(view)
         self._assumed = assumptions(view)
-        self.spoken = max(language.LANGUAGES, key=Counter(fact.language for fact in self._known).__getitem__)
-        self._words = language.load(self.spoken, "brief")
+        self.spoken = max(languages.LANGUAGES, key=Counter(fact.language for fact in self._known).__getitem__)
+        self._words = languages.load(self.spoken, "brief")
 
     def facts(self) -> Iterator[Entry]:
         followed = {(id, loop.quote) for loop in self._loops for id in loop.evidence_ids}

@@ -6,7 +6,6 @@
 
 from dataclasses import dataclass
 
-from memory_pipeline import language
 from memory_pipeline.config import time_zone
 from memory_pipeline.errors import BadInput
 from memory_pipeline.read.recall.corpus import Corpus, visible_corpus
@@ -20,6 +19,7 @@ from memory_pipeline.read.recall.standings import Standings
 from memory_pipeline.read.recall.verdict import Verdict, judge, weigh
 from memory_pipeline.read.view import View
 from memory_pipeline.schema.facts import Fact
+from memory_pipeline.text import languages
 
 __all__ = ["Hit", "Recall", "Verdict", "recall"]
 
@@ -41,7 +41,7 @@ def recall(
     view: View, query: str, *, k: int = 10, budget: int | None = None, private: bool = False, ids: bool = False
 ) -> Recall:
     _check(query, k, budget)
-    spoken = language.detect(query)
+    spoken = languages.detect(query)
     standings = Standings(view)
     verdict, memories = Verdict.NONE, Memories(standings, spoken)
     if len(corpus := visible_corpus(view, private)):

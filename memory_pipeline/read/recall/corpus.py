@@ -9,7 +9,6 @@ import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
-from memory_pipeline.language.kinds import Phrase
 from memory_pipeline.read.recall.index import Flags, Index, Rows, Scores, Traits
 from memory_pipeline.read.recall.sessions import Sessions
 from memory_pipeline.read.view import View
@@ -17,6 +16,7 @@ from memory_pipeline.schema.evidence import Message
 from memory_pipeline.schema.frames import row_at, to_frame
 from memory_pipeline.schema.times import to_micros
 from memory_pipeline.stages.search import index_messages
+from memory_pipeline.text.kinds import Phrase
 
 SATURATION = 1.2  # BM25's k1
 LENGTH_DAMPING = 0.75  # BM25's b

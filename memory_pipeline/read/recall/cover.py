@@ -5,9 +5,9 @@ import math
 import numpy as np
 from numpy.typing import NDArray
 
-from memory_pipeline.language.terms import is_unspaced
 from memory_pipeline.read.recall.index import Flags, Rows
 from memory_pipeline.read.recall.signals import Signals
+from memory_pipeline.text.terms import is_unspaced
 
 _NEAR = np.arange(-2, 3)  # messages on either side
 _PERIOD_WEIGHT = 0.5

@@ -8,11 +8,11 @@ import polars as pl
 import pyarrow.compute as pc
 from numpy.typing import NDArray
 
-from memory_pipeline.language.kinds import Phrase
-from memory_pipeline.language.terms import pattern
 from memory_pipeline.schema.enums import TRUSTED_SOURCES, Source
 from memory_pipeline.schema.evidence import OWNER
 from memory_pipeline.stages.search import PEOPLE
+from memory_pipeline.text.kinds import Phrase
+from memory_pipeline.text.terms import pattern
 
 Rows = NDArray[np.intp]
 Scores = NDArray[np.float32]

@@ -5,12 +5,13 @@ from functools import cache
 import numkong
 import numpy as np
 
-from memory_pipeline import language, progress
+from memory_pipeline import progress
 from memory_pipeline.config import Embedding
 from memory_pipeline.embedding import ModelUnavailable, Vectors, encode_passages, encode_question, warm_up
 from memory_pipeline.read.recall.index import Index, Scores
 from memory_pipeline.read.view import View
 from memory_pipeline.store.vectors import DamagedVectors, StoredVectors, VectorStore, model_key, squared_norms
+from memory_pipeline.text import languages
 
 # What the default model makes of the probes in `search.toml`. The verdict's lines were drawn on its scale.
 UNRELATED_COSINE = 0.06
@@ -105,7 +106,7 @@ def _scale(config: Embedding) -> tuple[float, float]:
 
 def probe(config: Embedding) -> tuple[float, float]:
     """The mean cosine of a few fixed questions with the wrong answers, and with the right ones."""
-    questions, answers = zip(*language.load("en", "search")["probes"].items(), strict=True)
+    questions, answers = zip(*languages.load("en", "search")["probes"].items(), strict=True)
     asked = np.array([encode_question(config, question) for question in questions], np.float64)
     said = encode_passages(config, answers).astype(np.float64)
     cosines = asked @ said.T / np.maximum(np.outer(np.linalg.norm(asked, axis=1), np.linalg.norm(said, axis=1)), 1)

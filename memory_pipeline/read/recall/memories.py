@@ -3,7 +3,6 @@
 from dataclasses import dataclass
 from datetime import datetime
 
-from memory_pipeline.language.terms import terms
 from memory_pipeline.read.facts import Standing
 from memory_pipeline.read.recall.prompt import Entry, word_message, word_reply
 from memory_pipeline.read.recall.ranking import Ranked, Ranking
@@ -12,6 +11,7 @@ from memory_pipeline.read.recall.standings import Standings
 from memory_pipeline.schema.enums import Source
 from memory_pipeline.schema.evidence import Message
 from memory_pipeline.schema.facts import Fact, FactVersion
+from memory_pipeline.text.terms import terms
 
 _REPLY_BYTES = 60  # A message this short may mean nothing without the question before it.
 _REPLY_SECONDS = 600  # where no conversation says that the two belong together

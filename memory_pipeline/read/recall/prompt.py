@@ -3,12 +3,12 @@
 from collections.abc import Sequence, Set
 from typing import Any, NamedTuple
 
-from memory_pipeline import language
 from memory_pipeline.errors import BadInput
 from memory_pipeline.read.blocks import as_data, block, count_tokens
 from memory_pipeline.read.recall.verdict import Verdict
 from memory_pipeline.schema.enums import Source
 from memory_pipeline.schema.evidence import Message
+from memory_pipeline.text import languages
 
 _QUESTION_CHARACTERS = 300
 
@@ -83,4 +83,4 @@ def _speaker(message: Message, words: dict[str, Any]) -> str:
 
 
 def _words(spoken: str) -> dict[str, Any]:
-    return language.load(spoken, "recall")
+    return languages.load(spoken, "recall")

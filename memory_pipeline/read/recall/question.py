@@ -8,11 +8,12 @@ from functools import cache
 from operator import itemgetter
 from typing import NamedTuple
 
-from memory_pipeline import dates, language
-from memory_pipeline.language.kinds import Kind, asked_kinds
-from memory_pipeline.language.terms import any_of, fold, is_unspaced, listed, pattern, terms
+from memory_pipeline import dates
 from memory_pipeline.read.recall.index import OWNER_VOICE
 from memory_pipeline.stages.passages import sentences
+from memory_pipeline.text import languages
+from memory_pipeline.text.kinds import Kind, asked_kinds
+from memory_pipeline.text.terms import any_of, fold, is_unspaced, listed, pattern, terms
 
 _LEAD_UP = 0.5
 _EPOCH = date(1970, 1, 1)
@@ -66,7 +67,7 @@ def read_question(text: str, speakers: Iterable[tuple[str, int]], asked_at: date
         kinds=asked_kinds(terms(words)),
         proper_terms=terms(" ".join(_CAPITALISED.findall(words))),
         as_said=_as_said(text, mentions[0].name) if speaks_first else text,
-        language=language.detect(words),
+        language=languages.detect(words),
         names=names,
         voices=list(dict.fromkeys(voice for _, voice in about)),
         periods=[((period.start - _EPOCH).days, (period.end - _EPOCH).days) for period in periods],
@@ -89,8 +90,8 @@ def _mentions(text: str, speakers: Iterable[tuple[str, int]]) -> list[Mention]:
     folded, found = text.casefold(), []
     owner = [
         (name, OWNER_VOICE)
-        for code in language.LANGUAGES
-        for name in language.load(code, "search")["question"]["owner"]
+        for code in languages.LANGUAGES
+        for name in languages.load(code, "search")["question"]["owner"]
     ]
     for speaker, voice in [*speakers, *owner]:
         for name in _short_forms(speaker):
@@ -135,7 +136,7 @@ def _framing() -> tuple[re.Pattern[str], frozenset[str]]:
 
 def _as_said(text: str, name: str) -> str:
     """The answer was said in the first person, so it is far nearer to a question that is."""
-    spoken = language.detect(text.replace(name, " "))
-    for suffix, pronoun in language.load(spoken, "search")["question"]["as_speaker"]:
+    spoken = languages.detect(text.replace(name, " "))
+    for suffix, pronoun in languages.load(spoken, "search")["question"]["as_speaker"]:
         text = name_pattern(name, suffix).sub(pronoun, text)
     return text

@@ -11,11 +11,11 @@ from typing import NamedTuple
 
 import numpy as np
 
-from memory_pipeline import language
 from memory_pipeline.read.recall.cover import Cover
 from memory_pipeline.read.recall.index import Rows
 from memory_pipeline.read.recall.ranking import Ranking
 from memory_pipeline.read.recall.signals import WEIGHTS, Signals
+from memory_pipeline.text import languages
 
 # Fitted by benchmarks/fit_recall.py. Each sum must reach 0.
 SURELY: Mapping[str, float] = {
@@ -111,7 +111,7 @@ def weigh(ranking: Ranking, is_void: Callable[[str], bool]) -> Case | None:
     judged = np.flatnonzero(answering)[:JUDGED]
 
     cover = Cover(signals, places)
-    foreign = np.array([language.detect(corpus.text(at)[:_SAMPLE_CHARACTERS]) != question.language for at in places])
+    foreign = np.array([languages.detect(corpus.text(at)[:_SAMPLE_CHARACTERS]) != question.language for at in places])
     shares, cosines = cover.shares(), signals.cosines[places]
     cosines = np.where(np.isfinite(cosines), cosines, _COSINE_WITHOUT_TERMS + _COSINE_OF_ALL_TERMS * shares)
     cosines = np.maximum(cosines, _COSINE_OF_ALL_TERMS * shares)  # A model may not know the words, such as a code.

@@ -2,7 +2,7 @@
 
 import re
 
-from memory_pipeline.language import HAN
+from memory_pipeline.text.languages import HAN
 
 _ENCLOSED = re.compile(
     r"""(?=[`~"<\[\#])(?:

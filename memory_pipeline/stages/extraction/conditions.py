@@ -3,9 +3,9 @@
 import re
 from collections.abc import Iterable
 
-from memory_pipeline.language.sentences import CLAUSE_BREAK
 from memory_pipeline.stages.extraction.cues import Cue, fold
 from memory_pipeline.stages.extraction.words import has_content
+from memory_pipeline.text.sentences import CLAUSE_BREAK
 
 QUALIFIERS = Cue("admission", "qualifiers")
 _CLOSING_QUALIFIERS = Cue("admission", "closing_qualifiers")

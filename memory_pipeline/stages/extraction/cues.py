@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 from functools import cached_property
 
-from memory_pipeline.language import LANGUAGES, load
+from memory_pipeline.text.languages import LANGUAGES, load
 
 _WORD_CLASS = re.compile(r"\{([a-z_]+)\}")
 _NEVER = "(?!)"

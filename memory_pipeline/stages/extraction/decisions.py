@@ -2,12 +2,12 @@
 
 import re
 
-from memory_pipeline.language.sentences import CLAUSE_BREAK
 from memory_pipeline.schema.enums import Kind
 from memory_pipeline.stages.extraction.conditions import is_measurement
 from memory_pipeline.stages.extraction.cues import Cue, captured, fold
 from memory_pipeline.stages.extraction.mood import Mood, parts_of
 from memory_pipeline.stages.extraction.passage import Passage, Range
+from memory_pipeline.text.sentences import CLAUSE_BREAK
 
 _DECISIONS = Cue("claims", "decisions")
 _REASONS = Cue("claims", "reasons")

@@ -5,10 +5,10 @@ from collections.abc import Iterator
 from enum import StrEnum
 from typing import NamedTuple
 
-from memory_pipeline.language.sentences import CLAUSE_BREAK
 from memory_pipeline.stages.extraction.cues import Cue, captured
 from memory_pipeline.stages.extraction.passage import Passage, Range
 from memory_pipeline.stages.extraction.words import skip_lead_in
+from memory_pipeline.text.sentences import CLAUSE_BREAK
 
 _QUESTIONS = Cue("mood", "questions")
 _QUESTION_WORDS = Cue("mood", "question_words")

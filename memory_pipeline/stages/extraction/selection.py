@@ -3,7 +3,6 @@
 import re
 from enum import IntEnum
 
-from memory_pipeline.language import HAN
 from memory_pipeline.schema.enums import Kind, Stance
 from memory_pipeline.stages.extraction.cues import Cue
 from memory_pipeline.stages.extraction.joining import join_related
@@ -12,6 +11,7 @@ from memory_pipeline.stages.extraction.occasion import Occasion, is_deep_inside
 from memory_pipeline.stages.extraction.passage import Passage
 from memory_pipeline.stages.extraction.passing import is_about_the_task, is_consulting, is_status
 from memory_pipeline.stages.extraction.words import concreteness, has_content, is_vague
+from memory_pipeline.text.languages import HAN
 
 _FIRST_PERSON = Cue("claims", "first_person")
 _SINGULAR = Cue("claims", "first_person_singular")

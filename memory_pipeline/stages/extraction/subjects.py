@@ -2,10 +2,10 @@
 
 import re
 
-from memory_pipeline.language.sentences import QUOTATION
 from memory_pipeline.stages.extraction.cues import Cue, captured, fold
 from memory_pipeline.stages.extraction.passage import Passage
 from memory_pipeline.stages.extraction.words import given_names, skip_lead_in
+from memory_pipeline.text.sentences import QUOTATION
 
 UNNAMED_SOURCE = "someone"
 

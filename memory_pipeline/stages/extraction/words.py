@@ -5,8 +5,8 @@ from collections.abc import Iterator
 from functools import cache
 from itertools import islice
 
-from memory_pipeline.language import HAN, LANGUAGES, load
 from memory_pipeline.stages.extraction.cues import Cue
+from memory_pipeline.text.languages import HAN, LANGUAGES, load
 
 _LEAD_INS = Cue("grammar", "lead_ins")
 _MARKS = re.compile(r"(?:\d{1,2}[.)、] ?(?!\d)|\[[ x]\]|[^\w\"$])*")

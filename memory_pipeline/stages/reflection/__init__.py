@@ -4,13 +4,14 @@
 and the features on them in turn. No feature reads another's rows.
 """
 
-from memory_pipeline import dates, language
+from memory_pipeline import dates
 from memory_pipeline.stages.reflection.associations import find_associations
 from memory_pipeline.stages.reflection.forecasts import make_forecasts
 from memory_pipeline.stages.reflection.lexicon import SUBJECT
 from memory_pipeline.stages.reflection.loops import find_loops
 from memory_pipeline.stages.reflection.patterns import find_patterns
 from memory_pipeline.stages.reflection.reconciling import reconcile
+from memory_pipeline.text import languages
 
 __all__ = ["find_associations", "find_loops", "find_patterns", "fingerprint", "make_forecasts", "reconcile"]
 
@@ -19,4 +20,4 @@ _LOGIC_VERSION = 2
 
 def fingerprint() -> str:
     """Changes whenever the same input may give other rows."""
-    return f"{_LOGIC_VERSION}-{language.fingerprint(SUBJECT)}-{dates.fingerprint()}"
+    return f"{_LOGIC_VERSION}-{languages.fingerprint(SUBJECT)}-{dates.fingerprint()}"

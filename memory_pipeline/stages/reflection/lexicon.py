@@ -9,9 +9,9 @@ from typing import NamedTuple
 
 import Stemmer
 
-from memory_pipeline import language
-from memory_pipeline.language import HAN
 from memory_pipeline.stages.reflection.cues import Cue
+from memory_pipeline.text import languages
+from memory_pipeline.text.languages import HAN
 
 SUBJECT = "reflection"
 _MARKS = ",;:.!?()\n—，。；：！？、（）"
@@ -149,8 +149,8 @@ class Lexicon:
         for key, phrase in _section("cues"):
             cues[phrase].append(Cue(key))
         entries |= {phrase: self._cue_entry(phrase, listed) for phrase, listed in cues.items()}
-        for name in language.LANGUAGES:
-            for weekday, names in enumerate(language.load(name, SUBJECT)["wording"]["weekday_words"]):
+        for name in languages.LANGUAGES:
+            for weekday, names in enumerate(languages.load(name, SUBJECT)["wording"]["weekday_words"]):
                 entries |= dict.fromkeys(_split(names), replace(_DATE, weekday=weekday))
         return entries
 
@@ -242,8 +242,8 @@ def _split(listed: str) -> list[str]:
 
 
 def _section(section: str) -> Iterator[tuple[str, str]]:
-    for name in language.LANGUAGES:
-        for key, listed in language.load(name, SUBJECT)[section].items():
+    for name in languages.LANGUAGES:
+        for key, listed in languages.load(name, SUBJECT)[section].items():
             for phrase in _split(listed):
                 yield key, phrase
 

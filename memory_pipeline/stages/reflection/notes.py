@@ -6,7 +6,6 @@ from typing import NamedTuple
 
 import polars as pl
 
-from memory_pipeline.language.sentences import sentence_spans
 from memory_pipeline.schema.claims import OTHER_TOPIC, Assignment, Statement
 from memory_pipeline.schema.enums import Origin, Timing
 from memory_pipeline.schema.evidence import OWNER, Message
@@ -17,6 +16,7 @@ from memory_pipeline.stages.reflection.gist import read_gist
 from memory_pipeline.stages.reflection.lexicon import in_first_person
 from memory_pipeline.stages.reflection.remarks import Remark, read_standing_claims
 from memory_pipeline.stages.unclaimed import file_under_topics
+from memory_pipeline.text.sentences import sentence_spans
 
 AGENT = "agent"
 _COMPARED = 20  # the latest sentences on one matter

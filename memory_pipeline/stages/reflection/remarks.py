@@ -16,7 +16,6 @@ from weakref import WeakKeyDictionary
 
 import polars as pl
 
-from memory_pipeline.language.sentences import sentence_spans
 from memory_pipeline.schema.claims import Statement
 from memory_pipeline.schema.enums import Kind, Origin, Source, Stance, Timing
 from memory_pipeline.schema.evidence import Span
@@ -25,6 +24,7 @@ from memory_pipeline.stages.known import Known
 from memory_pipeline.stages.reflection.cues import Cue
 from memory_pipeline.stages.reflection.gist import Gist, read_gist
 from memory_pipeline.stages.reflection.lexicon import any_of
+from memory_pipeline.text.sentences import sentence_spans
 
 Result = TypeVar("Result")
 SHORT_MESSAGE = 240  # characters; a longer message may hold pasted text, which only the extractor can tell

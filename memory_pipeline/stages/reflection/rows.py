@@ -4,12 +4,12 @@ from collections.abc import Iterable, Sequence
 from datetime import datetime
 from typing import Any, TypedDict
 
-from memory_pipeline import language
 from memory_pipeline.schema.evidence import OWNER
 from memory_pipeline.stages.known import Known
 from memory_pipeline.stages.reflection.lexicon import SUBJECT
 from memory_pipeline.stages.reflection.remarks import Remark
 from memory_pipeline.stages.unclaimed import file_under_topics
+from memory_pipeline.text import languages
 
 _LONGEST_QUOTE = 200
 _QUOTABLE = 3
@@ -58,7 +58,7 @@ def evidence_ids(remarks: Iterable[Remark]) -> tuple[str, ...]:
 
 def templates(quote: str) -> dict[str, Any]:
     """The wordings of the quote's language."""
-    return _templates(language.detect(quote))
+    return _templates(languages.detect(quote))
 
 
 def english_templates() -> dict[str, Any]:
@@ -73,7 +73,7 @@ def shorten(quote: str) -> str:
 
 
 def _templates(code: str) -> dict[str, Any]:
-    wordings: dict[str, Any] = language.load(code, SUBJECT)["wording"]
+    wordings: dict[str, Any] = languages.load(code, SUBJECT)["wording"]
     return wordings
 
 

@@ -11,13 +11,14 @@ from collections.abc import Iterable
 from datetime import date, datetime, time, timedelta, timezone
 from hashlib import blake2b
 
-from memory_pipeline import dates, language
+from memory_pipeline import dates
 from memory_pipeline.schema.claims import Assignment, Claim
 from memory_pipeline.stages.topics.filing import Filer
 from memory_pipeline.stages.topics.grammar import given_names
 from memory_pipeline.stages.topics.places import places
 from memory_pipeline.stages.topics.readings import Reading
 from memory_pipeline.stages.vocabulary import Vocabulary
+from memory_pipeline.text import languages
 
 __all__ = ["assign_topics", "fingerprint"]
 
@@ -34,7 +35,7 @@ def fingerprint(vocabulary: Vocabulary) -> str:
     """Changes whenever `assign_topics` may give another answer."""
     rules = (
         _LOGIC_VERSION,
-        language.fingerprint("topics", "topic_words"),
+        languages.fingerprint("topics", "topic_words"),
         places(),
         sorted(given_names()),
         dates.fingerprint(),

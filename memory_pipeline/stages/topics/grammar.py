@@ -24,10 +24,10 @@ from dataclasses import dataclass, field
 from functools import cache
 from typing import Any
 
-from memory_pipeline import language
 from memory_pipeline.stages.topics.phrases import Phrases, listed
 from memory_pipeline.stages.topics.places import places
 from memory_pipeline.stages.topics.words import DATE, SUBJECT, Morphology, spell, tokens
+from memory_pipeline.text import languages
 
 Tags = frozenset[str]
 SOFTWARE = "software"  # in place of a topic, for a word that only shows what a sentence is about
@@ -60,8 +60,8 @@ class Step:
 
 class Grammar:
     def __init__(self) -> None:
-        self._rules = [language.load(code, "topics") for code in language.LANGUAGES]
-        lexicons = [language.load(code, "topic_words") for code in language.LANGUAGES]
+        self._rules = [languages.load(code, "topics") for code in languages.LANGUAGES]
+        lexicons = [languages.load(code, "topic_words") for code in languages.LANGUAGES]
         cues = [(phrase, SOFTWARE) for lexicon in lexicons for phrase in listed(lexicon["software"])]
         cues += _entries(lexicons, "cues")
         objects = list(_entries(lexicons, "objects"))
@@ -137,7 +137,7 @@ class Grammar:
             yield self.lemmas(phrase), frozenset([*tags.split(), *more])
 
     def _frames(self, table: str) -> Iterator[tuple[str, Frame]]:
-        entries = [(code, entry) for code in language.LANGUAGES for entry in language.load(code, "topics")[table]]
+        entries = [(code, entry) for code in languages.LANGUAGES for entry in languages.load(code, "topics")[table]]
         for rank, (code, entry) in enumerate(entries):
             tags, needs, unless = (frozenset(entry.get(name, "").split()) for name in ("tags", "needs", "unless"))
             named = (entry.get(name) for name in ("topic", "object", "value", "aspect"))
@@ -172,7 +172,7 @@ def _entries(files: list[dict[str, Any]], table: str) -> Iterator[tuple[str, str
 
 def given_names() -> frozenset[str]:
     return frozenset(
-        name for code in language.LANGUAGES for name in language.load(code, "grammar")["given_names"].split()
+        name for code in languages.LANGUAGES for name in languages.load(code, "grammar")["given_names"].split()
     )
 
 

@@ -4,10 +4,10 @@ from dataclasses import replace
 from functools import cache
 from zlib import crc32
 
-from memory_pipeline import language
 from memory_pipeline.schema.claims import Statement
 from memory_pipeline.schema.enums import Change, Timing
 from memory_pipeline.stages.topics.phrases import listed
+from memory_pipeline.text import languages
 
 
 def spread_endings(statements: list[Statement]) -> list[Statement]:
@@ -42,5 +42,5 @@ def _ending(habit: Statement, said: Statement) -> Statement:
 
 @cache
 def _kinds() -> dict[str, tuple[str, ...]]:
-    tables = [language.load(code, "topic_words")["kinds"] for code in language.LANGUAGES]
+    tables = [languages.load(code, "topic_words")["kinds"] for code in languages.LANGUAGES]
     return {kind: tuple(listed(members)) for table in tables for kind, members in table.items()}

@@ -5,8 +5,8 @@ from functools import cache
 from pathlib import Path
 from typing import NamedTuple
 
-from memory_pipeline import language
 from memory_pipeline.stages.topics.phrases import listed
+from memory_pipeline.text import languages
 
 
 class Place(NamedTuple):
@@ -17,7 +17,7 @@ class Place(NamedTuple):
 @cache
 def places() -> dict[str, Place]:
     """Each place, by its first name."""
-    path = Path(language.__file__).with_name("places.toml")
+    path = Path(languages.__file__).with_name("places.toml")
     found: dict[str, Place] = {}
     for region, members in tomllib.loads(path.read_text("utf-8"))["within"].items():
         within = (*found[region].within, region) if region else ()

@@ -7,7 +7,7 @@ from functools import cache, lru_cache
 
 import Stemmer
 
-from memory_pipeline.language import LANGUAGES, load
+from memory_pipeline.text.languages import LANGUAGES, load
 
 LONGEST_WORD = 64
 

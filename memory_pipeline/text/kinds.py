@@ -8,8 +8,8 @@ from functools import cache
 from pathlib import Path
 from typing import NamedTuple
 
-from memory_pipeline.language import LANGUAGES, load
-from memory_pipeline.language.terms import is_unspaced, terms
+from memory_pipeline.text.languages import LANGUAGES, load
+from memory_pipeline.text.terms import is_unspaced, terms
 
 Phrase = frozenset[str]  # the terms that a text must all hold
 

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator
 
-from memory_pipeline.language import HAN, LANGUAGES, load
+from memory_pipeline.text.languages import HAN, LANGUAGES, load
 
 QUOTATION = re.compile(
     r"(?=[\"“「『《`'‘])(?:"

@@ -1,0 +1,1 @@
+"""Sentences, tokens and clauses, and what the engine knows of each language."""
