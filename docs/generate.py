@@ -2,6 +2,7 @@
 
 import inspect
 import json
+import re
 from collections.abc import Iterator
 from pathlib import Path
 
@@ -94,7 +95,8 @@ def python() -> Iterator[str]:
             signature = inspect.signature(method)
             plain = [p.replace(annotation=p.empty) for p in signature.parameters.values()][1:]
             call = signature.replace(parameters=plain, return_annotation=signature.empty)
-            yield f"\n### {name}\n\n`{name}{call} -> {signature.return_annotation}`\n\n{inspect.getdoc(method)}"
+            result = re.sub(r"'|\b[a-z_.]+\.", "", inspect.formatannotation(signature.return_annotation))
+            yield f"\n### {name}\n\n`{name}{call} -> {result}`\n\n{inspect.getdoc(method)}"
     yield "\n## Errors\n\n| Error | Meaning |\n|---|---|"
     for name in memory_pipeline.__all__:
         if issubclass(error := getattr(memory_pipeline, name), Exception):

@@ -1,4 +1,7 @@
-"""Holds a call's arguments against the method's annotations, so that a wrong one is named and never reaches the log."""
+"""Validates a call's arguments by the method's annotations, so that a wrong one is named and never reaches the log.
+
+`pydantic.validate_call` would also resolve the return types, whose modules are loaded only when they are needed.
+"""
 
 import functools
 import inspect
@@ -9,42 +12,34 @@ from datetime import date, datetime
 from numbers import Integral, Real
 from pathlib import Path
 from types import NoneType, UnionType
-from typing import Any, TypeVar, Union, cast, get_args, get_origin
+from typing import Annotated, Any, TypeVar, Union, get_args, get_origin
+
+from pydantic import AfterValidator, BeforeValidator, ConfigDict, InstanceOf, TypeAdapter, ValidationError
 
 from memory_pipeline.errors import BadArgument, HomeError
 
-Method = TypeVar("Method", bound=Callable[..., Any])
-
-_IN_WORDS: dict[object, str] = {
-    str: "text",
-    bool: "True or False",
-    int: "a whole number",
-    float: "a number",
-    datetime: "a datetime",
-    date: "a date",
-    os.PathLike: "a path",
-    Iterable: "a list",
-    Callable: "a function",
-}
-_MISFIT = object()
+Class = TypeVar("Class", bound=type)
 
 
-def checked(method: Method) -> Method:
-    """None stands for a parameter's default. A file that the system refuses is named in a HomeError."""
+def checked(cls: Class) -> Class:
+    """Validate the arguments of the constructor and of every public method. None stands for a parameter's default."""
+    for name, method in list(vars(cls).items()):
+        if inspect.isfunction(method) and (name == "__init__" or not name.startswith("_")):
+            setattr(cls, name, _validating(method))
+    return cls
+
+
+def _validating(method: Callable[..., Any]) -> Callable[..., Any]:
+    signature = inspect.signature(method)
 
     @functools.wraps(method)
-    def call(self: object, *given: object, **named: object) -> Any:
-        signature, accepted = _declared(method)
+    def call(*given: object, **named: object) -> Any:
         try:
-            bound = signature.bind(self, *given, **named)
+            bound = signature.bind(*given, **named)
         except TypeError as error:
             raise TypeError(f"{method.__name__}() {error}") from None
         for name, value in list(bound.arguments.items())[1:]:
-            default = signature.parameters[name].default
-            if value is None and NoneType not in accepted[name] and default is not inspect.Parameter.empty:
-                bound.arguments[name] = default
-            else:
-                bound.arguments[name] = _argument(name, value, accepted[name])
+            bound.arguments[name] = _validated(signature.parameters[name], value)
         try:
             return method(*bound.args, **bound.kwargs)
         except OSError as error:
@@ -52,52 +47,27 @@ def checked(method: Method) -> Method:
                 raise
             raise HomeError.from_os_error(error.filename, error) from error
 
-    return cast("Method", call)
+    return call
 
 
-@functools.cache
-def _declared(method: Callable[..., Any]) -> tuple[inspect.Signature, dict[str, dict[Any, tuple[Any, ...]]]]:
-    """By parameter, the types that it takes, each with its type arguments."""
-    signature, accepted = inspect.signature(method), {}
-    for name, parameter in list(signature.parameters.items())[1:]:
-        # Not `get_type_hints`: return types are imported for the type checker alone.
-        hint = parameter.annotation
-        hint = eval(hint, method.__globals__) if isinstance(hint, str) else hint
-        options = get_args(hint) if get_origin(hint) in (Union, UnionType) else (hint,)
-        accepted[name] = {get_origin(option) or option: get_args(option) for option in options}
-    return signature, accepted
-
-
-def _argument(name: str, value: object, accepted: Mapping[Any, tuple[Any, ...]]) -> object:
-    if os.PathLike in accepted and isinstance(value, str | os.PathLike):
+def _validated(parameter: inspect.Parameter, value: object) -> object:
+    name, hint = parameter.name, parameter.annotation
+    options = get_args(hint) if get_origin(hint) in (Union, UnionType) else (hint,)
+    if value is None and parameter.default is not parameter.empty:
+        return None if NoneType in options else parameter.default
+    if os.PathLike[str] in options and isinstance(value, str | os.PathLike):
         _check_path(name, os.fspath(value))
         return value
     # The importers judge a message's text. A space's name is never mended, or two spaces might become one.
     if name == "text" or (name == "space" and isinstance(value, str)):
         return value
-    for kind, of in accepted.items():
-        if (fitted := _as(kind, of, value)) is not _MISFIT:
-            return fitted
-    wanted = [
-        _IN_WORDS[kind] + (" of texts" if kind is Iterable and of == (str,) else "")
-        for kind, of in accepted.items()
-        if kind in _IN_WORDS
-    ]
+    wanted = []
+    for words, adapter in (_rule(option) for option in options if option is not NoneType):
+        try:
+            return adapter.validate_python(value)
+        except ValidationError:
+            wanted.append(words)
     raise BadArgument(f"{name}: {reprlib.repr(value)} can't be used. Give {' or '.join(wanted)}.")
-
-
-def _as(kind: Any, of: tuple[Any, ...], value: Any) -> object:
-    if kind is str and isinstance(value, str):
-        return _storable(value)
-    if kind is bool:
-        return bool(value) if isinstance(value, Integral) and value in (0, 1) else _MISFIT
-    if kind in (int, float):
-        is_number = isinstance(value, Integral if kind is int else Real) and not isinstance(value, bool)
-        return kind(value) if is_number else _MISFIT
-    if kind is Iterable and of == (str,) and isinstance(value, Iterable):
-        texts = [value] if isinstance(value, str) else list(value)
-        return [*map(_storable, texts)] if all(isinstance(text, str) for text in texts) else _MISFIT
-    return value if isinstance(value, kind) else _MISFIT
 
 
 def _storable(text: str) -> str:
@@ -107,6 +77,45 @@ def _storable(text: str) -> str:
     from memory_pipeline.importers.storing.messages import storable
 
     return storable(text)
+
+
+def _plain_number(value: object) -> object:
+    """NumPy's numbers count as Python's."""
+    if isinstance(value, bool) or not isinstance(value, Real):
+        return value
+    return int(value) if isinstance(value, Integral) else float(value)
+
+
+def _flag(value: object) -> object:
+    return bool(value) if isinstance(value, Integral) and value in (0, 1) else value
+
+
+def _listed(value: object) -> object:
+    return [value] if isinstance(value, str) else list(value) if isinstance(value, Iterable) else value
+
+
+_Text = Annotated[str, AfterValidator(_storable)]
+# By annotation, or else by its origin: how an error names it, and the type that pydantic validates.
+_RULES: dict[object, tuple[str, Any]] = {
+    str: ("text", _Text),
+    bool: ("True or False", Annotated[bool, BeforeValidator(_flag)]),
+    int: ("a whole number", Annotated[int, BeforeValidator(_plain_number)]),
+    float: ("a number", Annotated[float, BeforeValidator(_plain_number)]),
+    datetime: ("a datetime", InstanceOf[datetime]),
+    date: ("a date", InstanceOf[date]),
+    os.PathLike: ("a path", InstanceOf[os.PathLike[str]]),
+    Iterable[str]: ("a list of texts", Annotated[list[_Text], BeforeValidator(_listed)]),
+    Iterable: ("a list", InstanceOf[Iterable[Any]]),  # read lazily, and each row is judged by itself
+    Mapping: ("a dict", InstanceOf[Mapping[Any, Any]]),
+    Callable: ("a function", Callable),
+}
+
+
+@functools.cache
+def _rule(annotation: Any) -> tuple[str, TypeAdapter[Any]]:
+    fallback = f"a {getattr(annotation, '__name__', annotation)}", annotation
+    words, validated = _RULES.get(annotation) or _RULES.get(get_origin(annotation), fallback)
+    return words, TypeAdapter(validated, config=ConfigDict(strict=True))
 
 
 def _check_path(name: str, path: str) -> None:

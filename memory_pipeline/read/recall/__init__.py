@@ -61,11 +61,11 @@ def rank(view: View, corpus: Corpus, query: str) -> Ranking:
     return Ranking(Signals(corpus, question, stored_cosines(view, corpus.stored, question.as_said)))
 
 
-def _check(query: object, k: object, budget: object) -> None:
-    if not isinstance(query, str) or not query.strip():
-        raise BadInput("The query is empty, or is not text. Ask a question, or give a few words.")
+def _check(query: str, k: int, budget: int | None) -> None:
+    if not query.strip():
+        raise BadInput("The query is empty. Ask a question, or give a few words.")
     if len(query) > LONGEST_QUERY:
         raise BadInput(f"The query has {len(query):,} characters. Shorten it to {LONGEST_QUERY:,}.")
-    for name, count in ("k", k), ("budget", 1 if budget is None else budget):
-        if not isinstance(count, int) or isinstance(count, bool) or count < 1:
+    for name, count in ("k", k), ("budget", budget):
+        if count is not None and count < 1:
             raise BadInput(f"{name}: {count!r} is no count. Give a whole number, 1 or more.")

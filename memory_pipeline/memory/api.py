@@ -1,0 +1,614 @@
+"""`Memory`, the public API. Each method imports its part of the engine, so that opening a home is quick."""
+
+import os
+import threading
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from datetime import datetime
+from datetime import time as clock_time
+from difflib import get_close_matches
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, Self, TypeVar
+
+from memory_pipeline import progress
+from memory_pipeline.config import time_zone
+from memory_pipeline.errors import BadArgument, BadInput
+from memory_pipeline.exports import FORMATS, Export
+from memory_pipeline.memory.arguments import checked
+from memory_pipeline.schema.enums import Action, Origin, Source
+from memory_pipeline.schema.evidence import DEFAULT_SPACE
+from memory_pipeline.schema.times import Time, read_time
+from memory_pipeline.store import erasure
+from memory_pipeline.store.home import Clock, Home
+
+if TYPE_CHECKING:
+    from memory_pipeline.build.backfill import Backfill
+    from memory_pipeline.build.forgetting import Forgotten
+    from memory_pipeline.build.verify import Verification
+    from memory_pipeline.connect.settings import Connection
+    from memory_pipeline.importers.report import IngestReport
+    from memory_pipeline.llm.costs import Costs
+    from memory_pipeline.memory.status import HomeStatus
+    from memory_pipeline.orchestration.reports import RunReport
+    from memory_pipeline.read.brief import Brief
+    from memory_pipeline.read.evaluation import Evaluation
+    from memory_pipeline.read.history import Diff
+    from memory_pipeline.read.reader import Reader
+    from memory_pipeline.read.recall import Recall
+    from memory_pipeline.read.review import ReviewItem
+    from memory_pipeline.read.topics import TopicCount, TopicSuggestion
+    from memory_pipeline.read.view import View
+    from memory_pipeline.read.why import Why
+    from memory_pipeline.schema.claims import Quarantined
+    from memory_pipeline.schema.evidence import Message
+    from memory_pipeline.schema.facts import Fact
+    from memory_pipeline.schema.ledger import Backtest, Ledger, LedgerEntry
+    from memory_pipeline.schema.reflection import Association, Forecast, Loop, Pattern, Reconciliation
+    from memory_pipeline.stages.vocabulary import Topic
+    from memory_pipeline.store.backup import Backup
+
+Answer = TypeVar("Answer")
+
+
+@checked
+class Memory:
+    """A home: its log, and the answers that are derived from it. Threads can share one.
+
+    `home` defaults to `MEMORY_PIPELINE_HOME`, then to `~/.memory-pipeline`. `clock` gives the present as an aware
+    datetime. `space` defaults to "default", never to all spaces. Times are datetimes or ISO strings.
+    """
+
+    def __init__(self, home: str | os.PathLike[str] | None = None, clock: Clock | None = None) -> None:
+        self._home = Home(home, clock)
+        self._opened_reader: Reader | None = None
+        self._opening = threading.Lock()
+        if erasure.is_purge_owed(self._home.log):  # the last one was killed
+            from memory_pipeline.build.purge import purge_if_free
+
+            purge_if_free(self._home)
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
+
+    @property
+    def home(self) -> Path:
+        """The home's folder."""
+        return self._home.path
+
+    def close(self) -> None:
+        """Let go of the home's files."""
+        if self._opened_reader:
+            self._opened_reader.close()
+        self._home.close()
+
+    # Writing and forgetting
+
+    def ingest(
+        self,
+        source: str | os.PathLike[str] | Iterable[Mapping[str, Any]],
+        *,
+        space: str | None = None,
+        project: str | None = None,
+        owner: str | None = None,
+        timezone: str | None = None,
+        date_order: str | None = None,
+        format: str | None = None,
+        private: bool = False,
+        dry_run: bool = False,
+    ) -> "IngestReport":
+        """Import a file, a zip, a folder or dicts. A row's own space wins, and a second import adds nothing."""
+        from memory_pipeline.importers.ingest import ingest
+
+        return ingest(
+            self._home,
+            source,
+            space=None if space is None else self._space(space),
+            project=project,
+            owner=owner,
+            timezone=timezone,
+            date_order=date_order,
+            format=format,
+            private=private,
+            dry_run=dry_run,
+        )
+
+    def remember(
+        self,
+        text: str,
+        *,
+        id: str | None = None,
+        space: str | None = None,
+        project: str | None = None,
+        conversation: str | None = None,
+        role: str = "user",
+        speaker: str | None = None,
+        time: Time | None = None,
+        private: bool = False,
+        relayed: bool = False,
+        assumes: Iterable[str] = (),
+    ) -> str:
+        """Log one message and return its id. It is a hit at once, and a fact after the next run.
+
+        `relayed` marks words that an agent passes on. `assumes` names the facts that a decision rests on.
+        """
+        from memory_pipeline.importers.ingest import remember
+        from memory_pipeline.schema.enums import Origin
+
+        def log() -> str:
+            return remember(
+                self._home,
+                text,
+                space=self._space(space),
+                id=id,
+                project=project,
+                conversation=conversation,
+                role=role,
+                speaker=speaker,
+                time=time,
+                private=private,
+                origin=Origin.RELAYED if relayed else None,
+            )
+
+        if not (assumed := list(assumes)):
+            return log()
+        from memory_pipeline.read.decisions import assume
+
+        return self._read(lambda view: assume(view, assumed, log), space)
+
+    def retract(self, fact_id: str, reason: str, *, space: str | None = None) -> None:
+        """Withdraw a fact, or a row that a gate refuses. What it had superseded stands again."""
+        from memory_pipeline.read.decisions import retract
+
+        self._read(lambda view: retract(view, fact_id, reason), space)
+
+    def forget(
+        self,
+        evidence_id: str | Iterable[str] = (),
+        *,
+        space: str | None = None,
+        conversation: str | None = None,
+        file: str | os.PathLike[str] | None = None,
+        before: Time | None = None,
+        matching: str | None = None,
+        everything: bool = False,
+        dry_run: bool = False,
+    ) -> "Forgotten":
+        """Erase, for good, the space's messages that meet every criterion given."""
+        from memory_pipeline.build.forgetting import Selection, forget
+
+        zone = time_zone(self._home.config.timezone)
+        selection = Selection(
+            ids={evidence_id} if isinstance(evidence_id, str) else set(evidence_id),
+            conversation=conversation,
+            file=None if file is None else os.fspath(file),
+            before=None if before is None else read_time("before", before, zone, day_means=clock_time.min),
+            matching=matching,
+            everything=everything,
+        )
+        forgotten = forget(self._home, self._space(space), selection, dry_run=dry_run)
+        if self._opened_reader:
+            self._opened_reader.release()
+        return forgotten
+
+    # Reading: one space, as known at `known_at`
+
+    def recall(
+        self,
+        query: str,
+        k: int = 10,
+        *,
+        budget: int | None = None,
+        private: bool = False,
+        ids: bool = False,
+        space: str | None = None,
+        project: str | None = None,
+        known_at: Time | None = None,
+        valid_at: Time | None = None,
+    ) -> "Recall":
+        """The messages and facts that bear on a question, a verdict, and a prompt of at most `budget` tokens.
+
+        With `ids`, each entry of the prompt starts with the id that `why` takes.
+        """
+        from memory_pipeline.read.recall import recall
+
+        return self._read(
+            lambda view: recall(view, query, k=k, budget=budget, private=private, ids=ids),
+            space,
+            project,
+            known_at,
+            valid_at,
+        )
+
+    def brief(
+        self,
+        *,
+        budget: int | None = 2000,
+        sensitive: bool = False,
+        space: str | None = None,
+        project: str | None = None,
+        known_at: Time | None = None,
+    ) -> "Brief":
+        """The handoff that an agent reads at its start, in at most `budget` tokens. None sets no limit."""
+        from memory_pipeline.read.brief import brief
+
+        return self._read(lambda view: brief(view, budget, sensitive=sensitive), space, project, known_at)
+
+    def facts(
+        self,
+        topic: str | None = None,
+        history: bool = False,
+        *,
+        subject: str | None = None,
+        space: str | None = None,
+        project: str | None = None,
+        known_at: Time | None = None,
+        valid_at: Time | None = None,
+    ) -> "list[Fact]":
+        """What holds at `valid_at`; with `history`, all that is known, whenever it held."""
+        self._mention_if_unknown(topic)
+        return self._read(lambda view: view.facts(history, topic, subject), space, project, known_at, valid_at)
+
+    def evidence(
+        self, *, space: str | None = None, project: str | None = None, known_at: Time | None = None
+    ) -> "Iterator[Message]":
+        """The messages, in the order said, without the private ones."""
+        return iter(self._read(lambda view: view.messages(), space, project, known_at))
+
+    def quarantine(
+        self, *, space: str | None = None, project: str | None = None, known_at: Time | None = None
+    ) -> "list[Quarantined]":
+        """The claims that failed admission, each with its reason."""
+        return self._read(lambda view: view.quarantine(), space, project, known_at)
+
+    def why(
+        self, id: str, *, space: str | None = None, project: str | None = None, known_at: Time | None = None
+    ) -> "Why":
+        """The chain from a fact, or any other row, down to the messages that it quotes."""
+        from memory_pipeline.read.why import why
+
+        return self._read(lambda view: why(view, id), space, project, known_at)
+
+    def history(
+        self,
+        topic: str | None = None,
+        *,
+        subject: str | None = None,
+        space: str | None = None,
+        project: str | None = None,
+        known_at: Time | None = None,
+    ) -> "list[Fact]":
+        """Every version of these facts: when it held, and when the memory believed it."""
+        from memory_pipeline.read.history import history
+
+        self._mention_if_unknown(topic)
+        return self._read(lambda view: history(view, topic, subject), space, project, known_at)
+
+    def diff(
+        self, since: Time, until: Time | None = None, *, space: str | None = None, project: str | None = None
+    ) -> "Diff":
+        """What was learnt, changed and ended between two times. `until` defaults to now."""
+        from memory_pipeline.read.history import diff
+
+        start = self._time("from", since) or self._home.now()
+        return self._read(lambda view: diff(view, start), space, project, until)
+
+    def evaluate(self, questions: str | os.PathLike[str], k: int = 10, *, space: str | None = None) -> "Evaluation":
+        """Score `recall` on a JSON Lines file of questions with their evidence."""
+        from memory_pipeline.read.evaluation import evaluate
+
+        return evaluate(self._reader, questions, space=self._space(space), k=k)
+
+    def topics(
+        self, *, space: str | None = None, project: str | None = None, known_at: Time | None = None
+    ) -> "list[TopicCount]":
+        """The vocabulary, with the number of facts on each topic."""
+        from memory_pipeline.read.topics import topic_counts
+
+        return self._read(topic_counts, space, project, known_at)
+
+    def suggest_topics(
+        self, *, space: str | None = None, project: str | None = None, known_at: Time | None = None
+    ) -> "list[TopicSuggestion]":
+        """Keys for what gathers in `other`."""
+        from memory_pipeline.read.topics import suggest_topics
+
+        return self._read(suggest_topics, space, project, known_at)
+
+    def add_topic(
+        self,
+        key: str,
+        *,
+        words: Iterable[str] = (),
+        description: str | None = None,
+        single_valued: bool | None = None,
+        personal: bool | None = None,
+        sensitive: bool | None = None,
+        stale_after_days: int | None = None,
+    ) -> "Topic":
+        """Add a key to the home's vocabulary, or change one. The next run files claims under it."""
+        from memory_pipeline.stages.vocabulary import add_topic
+
+        return add_topic(
+            self._home.topics_file,
+            key,
+            words=list(words),
+            description=description,
+            single_valued=single_valued,
+            personal=personal,
+            sensitive=sensitive,
+            stale_after_days=stale_after_days,
+        )
+
+    # Reviewing
+
+    def review(
+        self,
+        *,
+        imported: bool = False,
+        space: str | None = None,
+        project: str | None = None,
+        known_at: Time | None = None,
+    ) -> "list[ReviewItem]":
+        """Changes to the profile, disputes and quarantined claims; with `imported`, other systems' memories."""
+        from memory_pipeline.read.review import review
+
+        return self._read(lambda view: review(view, imported=imported), space, project, known_at)
+
+    def confirm(
+        self, id: str, *, pin: bool | None = None, condition: str | None = None, space: str | None = None
+    ) -> str:
+        """Verify a fact and settle its dispute. `pin` puts it in the profile, or takes it out.
+
+        A quarantined claim, with its `condition`, or an imported memory is stored as the user's own words, and is a
+        verified fact after the next run. Then the result is the new message's id; otherwise it is `id`.
+        """
+        from memory_pipeline.importers.ingest import remember
+        from memory_pipeline.read.adopting import confirm
+
+        def adopt(text: str, source: Message) -> str:
+            speaker = source.speaker if source.role is Source.USER else None
+            return remember(
+                self._home, text, space=source.space, project=source.project, speaker=speaker, origin=Origin.CONFIRMED
+            )
+
+        return self._read(lambda view: confirm(view, id, adopt, pin=pin, condition=condition), space)
+
+    def dismiss(self, id: str, *, space: str | None = None) -> None:
+        """Turn down an item of `review`. Its message stays."""
+        from memory_pipeline.read.adopting import dismiss
+
+        self._read(lambda view: dismiss(view, id), space)
+
+    def sample(self, size: int, *, space: str | None = None, project: str | None = None) -> "list[Fact]":
+        """Random facts for the owner to `rate`."""
+        from memory_pipeline.read.review import sample
+
+        return self._read(lambda view: sample(view, size), space, project)
+
+    def rate(self, fact_id: str, right: bool, *, space: str | None = None) -> None:
+        """Say whether a sampled fact is right. `status` reports the share; the fact itself is not changed."""
+        from memory_pipeline.read.decisions import decide_on, fact_version
+
+        self._read(
+            lambda view: decide_on(view, fact_version(view, fact_id), Action.RATE, fact=fact_id, right=right),
+            space,
+        )
+
+    # Reflection and forecasts
+
+    def patterns(
+        self, *, space: str | None = None, project: str | None = None, known_at: Time | None = None
+    ) -> "list[Pattern]":
+        """What recurs, the merely noticed too, each with its denominator and counter-examples."""
+        from memory_pipeline.read.reflection import patterns
+
+        return self._read(patterns, space, project, known_at)
+
+    def associations(
+        self, *, space: str | None = None, project: str | None = None, known_at: Time | None = None
+    ) -> "list[Association]":
+        """Pairs of distant episodes that may be related."""
+        from memory_pipeline.read.reflection import associations
+
+        return self._read(associations, space, project, known_at)
+
+    def loops(
+        self, *, space: str | None = None, project: str | None = None, known_at: Time | None = None
+    ) -> "list[Loop]":
+        """Plans, deadlines and waits, in every state."""
+        from memory_pipeline.read.reflection import loops
+
+        return self._read(loops, space, project, known_at)
+
+    def close_loop(
+        self, loop_id: str, state: str = "resolved", note: str | None = None, *, space: str | None = None
+    ) -> "Loop":
+        """Say that a loop is `resolved` or `abandoned`."""
+        from memory_pipeline.read.reflection import close_loop
+
+        return self._read(lambda view: close_loop(view, loop_id, state, note), space)
+
+    def forecasts(
+        self, *, seen: bool = True, space: str | None = None, project: str | None = None, known_at: Time | None = None
+    ) -> "list[Forecast]":
+        """How comparable plans went, for each open plan with a deadline. `seen`: whether a person will see them."""
+        from memory_pipeline.read.reflection import forecasts
+
+        return self._read(lambda view: forecasts(view, seen=seen), space, project, known_at)
+
+    def log_forecast(
+        self,
+        text: str,
+        probability: float | None = None,
+        *,
+        due: Time | None = None,
+        evidence_ids: Iterable[str] = (),
+        seen: bool = True,
+        space: str | None = None,
+        project: str | None = None,
+    ) -> "LedgerEntry":
+        """Put a forecast of your own in the ledger. It is searchable, and never backs a fact."""
+        from memory_pipeline.read.ledger import log_forecast
+
+        def log() -> str:
+            return self.remember(text, role="forecast", space=space, project=project)
+
+        due_at, cited = self._time("due", due), tuple(evidence_ids)
+        return self._read(
+            lambda view: log_forecast(view, log, probability, due=due_at, evidence_ids=cited, seen=seen), space, project
+        )
+
+    def settle_forecast(self, forecast_id: str, came_true: bool, *, space: str | None = None) -> "LedgerEntry":
+        """Say how a forecast turned out."""
+        from memory_pipeline.read.ledger import settle_forecast
+
+        return self._read(lambda view: settle_forecast(view, forecast_id, came_true), space)
+
+    def ledger(self, *, space: str | None = None, project: str | None = None, known_at: Time | None = None) -> "Ledger":
+        """Every logged or shown forecast, how it was settled, and the Brier scores."""
+        from memory_pipeline.read.ledger import ledger
+
+        return self._read(ledger, space, project, known_at)
+
+    def backtest(
+        self, *, space: str | None = None, project: str | None = None, known_at: Time | None = None
+    ) -> "Backtest":
+        """Replay the past, forecasting each plan from what was known at the time."""
+        from memory_pipeline.read.ledger import backtest
+
+        return self._read(backtest, space, project, known_at)
+
+    def reconcile(
+        self, *, space: str | None = None, project: str | None = None, known_at: Time | None = None
+    ) -> "list[Reconciliation]":
+        """Hold self-descriptions and agents' notes against the record. It changes no fact."""
+        from memory_pipeline.read.reflection import reconcile
+
+        return self._read(reconcile, space, project, known_at)
+
+    # Running and looking after a home
+
+    def consolidate(self, *, space: str | None = None) -> "RunReport":
+        """Import the watched folders and run the Dagster job. Raises GateFailed.
+
+        A snapshot is published whole, so the run also covers what is new in spaces other than `space`.
+        """
+        from memory_pipeline.importers.watching import scan
+        from memory_pipeline.orchestration.runs import run_job
+
+        for problem in scan(self._home).problems:
+            progress.notice(str(problem))
+        return run_job(self._home)
+
+    def backfill(
+        self, stage: str, first_month: str | None = None, last_month: str | None = None, *, dry_run: bool = False
+    ) -> "Backfill":
+        """Restate a stage and what depends on it, for months written as 2026-03 (default: all)."""
+        from memory_pipeline.build.backfill import backfill
+
+        return backfill(self._home, stage, first_month, last_month, dry_run=dry_run, run=self.consolidate)
+
+    def status(self, *, space: str | None = None) -> "HomeStatus":
+        """What is logged, published and waiting. It holds counts only: of one space, or else of the whole home."""
+        from memory_pipeline.memory.status import home_status
+
+        return home_status(self._home, None if space is None else self._space(space))
+
+    def verify(self) -> "Verification":
+        """Rebuild from the log in a scratch folder, run the gates, and compare with what is published."""
+        from memory_pipeline.build.verify import verify
+
+        return verify(self._home)
+
+    def backup(self, folder: str | os.PathLike[str]) -> "Backup":
+        """Copy the log and the configuration, consistently, while the home is in use."""
+        from memory_pipeline.store.backup import backup
+
+        return backup(self._home, Path(folder).expanduser().absolute())
+
+    def costs(self) -> "Costs":
+        """Calls, tokens, money and time, by stage, model and day."""
+        from memory_pipeline.llm.costs import costs
+
+        return costs(self._home)
+
+    # Exporting and connecting
+
+    def export(
+        self,
+        format: str,
+        path: str | os.PathLike[str],
+        *,
+        sensitive: bool = False,
+        space: str | None = None,
+        project: str | None = None,
+        known_at: Time | None = None,
+    ) -> Export:
+        """Write one space as `markdown` notes, a `jsonl` log, an `html` page or `skills`, without private messages.
+
+        `jsonl` is whole. The others leave out, and count, what is sensitive and not pinned, unless `sensitive` is set.
+        """
+        from memory_pipeline.exports.files import writing_to
+
+        if format not in FORMATS:
+            raise BadInput(f"{format!r} is no format to export. Use one of {', '.join(FORMATS)}.")
+        with writing_to(path, self._home.path) as target:
+            if format == "jsonl":
+                from memory_pipeline.exports.jsonl import export_log
+
+                return export_log(self._home, target, self._space(space), project, self._time("known_at", known_at))
+            from memory_pipeline.exports.reading import export_view
+
+            return self._read(
+                lambda view: export_view(view, format, target, sensitive=sensitive), space, project, known_at
+            )
+
+    def connect(self, agent: str, *, write: bool = False, space: str | None = None) -> "Connection":
+        """The settings that connect `claude-code`, `codex` or `openclaw`. `write` merges them in, with backups."""
+        from memory_pipeline.connect.settings import connect
+
+        return connect(self._home, agent, self._space(space), write=write)
+
+    @property
+    def _reader(self) -> "Reader":
+        with self._opening:
+            if self._opened_reader is None:
+                from memory_pipeline.read.reader import Reader
+
+                self._opened_reader = Reader(self._home)
+            return self._opened_reader
+
+    def _space(self, space: str | None) -> str:
+        if space is None and self._home.config.require_space:
+            raise BadArgument(f"Name a space, with `space=` or --space: {self._home.config_file} sets `require_space`.")
+        if space is not None and not (space.strip() and _is_storable(space)):
+            raise BadArgument(f"{space!r} is no name for a space. Give some text, or leave it out.")
+        return DEFAULT_SPACE if space is None else space
+
+    def _time(self, name: str, given: Time | None) -> datetime | None:
+        return None if given is None else read_time(name, given, time_zone(self._home.config.timezone))
+
+    def _read(
+        self,
+        read: Callable[["View"], Answer],
+        space: str | None,
+        project: str | None = None,
+        known_at: Time | None = None,
+        valid_at: Time | None = None,
+    ) -> Answer:
+        scope = self._space(space), project, self._time("known_at", known_at), self._time("valid_at", valid_at)
+        return self._reader.retrying(lambda: read(self._reader.view(*scope)))
+
+    def _mention_if_unknown(self, topic: str | None) -> None:
+        """No error, because a key that has left the vocabulary stays in the snapshot until the next run."""
+        from memory_pipeline.stages.vocabulary import load_vocabulary
+
+        if topic and topic not in (keys := list(load_vocabulary(self._home.topics_file))):
+            guess = "".join(f"Did you mean {key}? " for key in get_close_matches(topic.lower(), keys, 1))
+            progress.notice(f"The vocabulary has no such topic. {guess}`memory-pipeline topics` lists the keys.")
+
+
+def _is_storable(text: str) -> bool:
+    return "\0" not in text and text.encode("utf-8", "replace").decode() == text
