@@ -1,5 +1,5 @@
-"""The Dagster assets: wiring, and no logic.
+"""The graph. Each stage is declared once, with the tables that it reads and the engine's function that it calls.
 
-Each stage's code version, column schema and column lineage come from the engine, and are added in
-`memory_pipeline.orchestration.definitions`. An asset names its nearest parents, not every table that it reads.
+`messages` and `memory` hold the stages. They don't import Dagster, because `status`, `forget` and `verify` follow the
+same graph without it. `definitions` makes a Dagster asset of each, and adds the assets at the graph's two ends.
 """

@@ -1,58 +1,47 @@
-"""What agents can ask for. Facts and reflections look across months, so each is derived for a whole space."""
+"""What agents can ask for. Facts and reflections look across months, so each is derived a space at a time."""
 
-import dagster as dg
+from collections.abc import Iterable
 
-from memory_pipeline.orchestration.consolidation import ConsolidationResource
-from memory_pipeline.orchestration.materializing import Context, Materialized, materialize_stage
-from memory_pipeline.orchestration.months import MONTHS, ONE_RUN
+import polars as pl
 
-KINDS = {"polars", "duckdb"}
+from memory_pipeline.build.fact_counts import tally_facts
+from memory_pipeline.build.inputs import Space
+from memory_pipeline.build.stage import Revision, stage
+from memory_pipeline.schema.reflection import Association, Forecast, Loop, Pattern
+from memory_pipeline.stages import facts as fact_stage
+from memory_pipeline.stages import reflection
+
+STATEMENTS = ["evidence", "claims", "topics"]  # what `space.statements` joins
+KNOWN = [*STATEMENTS, "facts"]  # what `space.known` is made of
 
 
-@dg.asset(deps=["topics"], group_name="memory", kinds=KINDS)
-def facts(context: Context, consolidation: ConsolidationResource) -> Materialized:
+@stage(reads=STATEMENTS, group="memory", logic=lambda home: fact_stage.VERSION, tally=tally_facts)
+def facts(space: Space) -> Revision:
     """One row per version of a fact: its quote, its evidence, when it held, and when the memory believed it."""
-    return materialize_stage(context, consolidation)
+    stored = dict(space.reusable("facts", "group_id", "group_digest").iter_rows())
+    versions, outdated = fact_stage.refresh_facts(space.statements, space.decisions, space.vocabulary, stored)
+    return Revision(versions, pl.DataFrame({"group_id": list(outdated)}, {"group_id": pl.String}))
 
 
-@dg.asset(deps=[facts], group_name="memory", kinds=KINDS)
-def patterns(context: Context, consolidation: ConsolidationResource) -> Materialized:
+@stage(reads=KNOWN, group="memory", logic=lambda home: reflection.fingerprint())
+def patterns(space: Space) -> Iterable[Pattern]:
     """One row per thing that recurs, with its episodes, its denominator and its counter-examples."""
-    return materialize_stage(context, consolidation)
+    return reflection.find_patterns(space.known) if space.known else []
 
 
-@dg.asset(deps=[facts], group_name="memory", kinds=KINDS)
-def associations(context: Context, consolidation: ConsolidationResource) -> Materialized:
+@stage(reads=KNOWN, group="memory", logic=lambda home: reflection.fingerprint())
+def associations(space: Space) -> Iterable[Association]:
     """One row per pair of episodes, far apart in time, that share rare words."""
-    return materialize_stage(context, consolidation)
+    return reflection.find_associations(space.known) if space.known else []
 
 
-@dg.asset(deps=[facts], group_name="memory", kinds=KINDS)
-def loops(context: Context, consolidation: ConsolidationResource) -> Materialized:
+@stage(reads=KNOWN, group="memory", logic=lambda home: reflection.fingerprint(), tally="state")
+def loops(space: Space) -> Iterable[Loop]:
     """One row per plan or promise, with where it stands and the words that opened and closed it."""
-    return materialize_stage(context, consolidation)
+    return reflection.find_loops(space.known) if space.known else []
 
 
-@dg.asset(deps=[facts], group_name="memory", kinds=KINDS)
-def forecasts(context: Context, consolidation: ConsolidationResource) -> Materialized:
+@stage(reads=KNOWN, group="memory", logic=lambda home: reflection.fingerprint())
+def forecasts(space: Space) -> Iterable[Forecast]:
     """One row per open plan with a deadline, with how often comparable plans slipped."""
-    return materialize_stage(context, consolidation)
-
-
-@dg.asset(deps=["claims"], group_name="memory", kinds=KINDS, partitions_def=MONTHS, backfill_policy=ONE_RUN)
-def quarantine(context: Context, consolidation: ConsolidationResource) -> Materialized:
-    """One row per proposed claim that failed admission, with the rule that it broke."""
-    return materialize_stage(context, consolidation)
-
-
-@dg.asset(
-    deps=["evidence"],
-    group_name="memory",
-    kinds={"duckdb", "lancedb"},
-    partitions_def=MONTHS,
-    backfill_policy=ONE_RUN,
-    op_tags={"dagster/priority": -1},  # last, so that embedding goes on beside the other stages for longest
-)
-def search_index(context: Context, consolidation: ConsolidationResource) -> Materialized:
-    """One row per passage of a message, with its search terms. Its vectors are stored by the hash of their text."""
-    return materialize_stage(context, consolidation)
+    return reflection.make_forecasts(space.known) if space.known else []

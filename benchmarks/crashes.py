@@ -27,7 +27,7 @@ SAID = list(workload.messages(240, span=workload.SPAN / 8))
 SECRET = SAID[0] | {"id": "secret", "text": f"I moved to {MARKER}."}
 PUBLISHED, WAITING, ARRIVING = [SECRET, *SAID[:120]], SAID[120:160], SAID[160:]
 # Only imported, never used, by the process that the victims are forked from.
-PRELOADED = ["dagster", "dagster_duckdb", "pandera.polars", "memory_pipeline.build.builder", "ctranslate2"]
+PRELOADED = ["dagster", "dagster_duckdb", "pandera.polars", "memory_pipeline.build.run", "ctranslate2"]
 
 
 def ingest(memory: Memory, acknowledge: Connection) -> None:

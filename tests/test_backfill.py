@@ -1,15 +1,14 @@
 """Runs redo only what is stale, and always end where a fresh build does."""
 
 import shutil
-from dataclasses import dataclass, replace
+from dataclasses import asdict, dataclass, replace
 
 import duckdb
-import polars as pl
 import pytest
 
 from memory_pipeline import BadInput, Memory, RunFailed
-from memory_pipeline.build.builder import Builder
-from memory_pipeline.build.stages import STAGES
+from memory_pipeline.build.graph import STAGES
+from memory_pipeline.build.run import Run
 from memory_pipeline.schema.claims import Assignment
 from memory_pipeline.schema.tables import TABLES
 from memory_pipeline.store.snapshots import Snapshots
@@ -38,11 +37,11 @@ def published_rows(memory):
 
 
 def run(memory, months=None):
-    with Builder(memory._home) as builder:
+    with Run(memory._home) as each:
         for stage in STAGES:
-            builder.build(stage, months)
-        builder.publish()
-    return {stage: months for stage, months in builder.touched.items() if months}
+            each.derive(stage, months)
+        each.publish()
+    return {stage: months for stage, months in each.touched.items() if months}
 
 
 @pytest.fixture
@@ -55,10 +54,10 @@ def new_column(monkeypatch):
         topics = STAGES["topics"]
 
         def derive(batch):
-            return topics.derive_batch(batch).with_columns(topic_length=pl.col("topic").str.len_chars().cast(pl.Int64))
+            return [Wider(**asdict(row), topic_length=len(row.topic)) for row in topics.derive(batch)]
 
         monkeypatch.setitem(TABLES, "topics", Wider)
-        monkeypatch.setitem(STAGES, "topics", replace(topics, derive_batch=derive))
+        monkeypatch.setitem(STAGES, "topics", replace(topics, derive=derive))
 
     return widen
 

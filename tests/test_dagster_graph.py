@@ -7,22 +7,23 @@ import dagster as dg
 import pytest
 import yaml
 
-from memory_pipeline.build.stages import STAGES
+from memory_pipeline.build.graph import STAGES
 from memory_pipeline.errors import BadInput
 from memory_pipeline.gates import GATES
 from memory_pipeline.orchestration.definitions import JOB, build_definitions
 
 GRAPH = """\
-associations (memory) <- facts
+associations (memory) <- claims, evidence, facts, topics
 claims (extraction, by month) <- evidence, receipts
 evidence (sources, by month) <- log
-facts (memory) <- topics; blocked by numeric_conditions
-forecasts (memory) <- facts; blocked by look_ahead_leakage
+facts (memory) <- claims, evidence, topics; blocked by numeric_conditions
+forecasts (memory) <- claims, evidence, facts, topics; blocked by look_ahead_leakage
 log (sources) <- nothing
-loops (memory) <- facts
-patterns (memory) <- facts; blocked by provenance
-published (serving) <- associations, facts, forecasts, loops, patterns, quarantine, search_index; warned by not_overdue
-quarantine (memory, by month) <- claims
+loops (memory) <- claims, evidence, facts, topics
+patterns (memory) <- claims, evidence, facts, topics; blocked by provenance
+published (serving) <- associations, claims, evidence, facts, forecasts, loops, patterns, quarantine, search_index, \
+topics; warned by not_overdue
+quarantine (memory, by month) <- claims, evidence
 receipts (sources) <- log
 search_index (memory, by month) <- evidence
 topics (extraction, by month) <- claims

@@ -10,7 +10,7 @@ from contextlib import closing
 import pytest
 
 from memory_pipeline import BadInput, HomeError, Memory, NotFound, progress
-from memory_pipeline.build.builder import Builder
+from memory_pipeline.build.run import Run
 
 
 @pytest.fixture
@@ -139,8 +139,8 @@ def test_a_path_that_the_system_refuses_is_named(memory):
 
 
 def test_retracting_an_unknown_id_never_waits_for_a_run(built):
-    with Builder(built._home) as builder:
-        builder.build("evidence")
+    with Run(built._home) as run:
+        run.derive("evidence")
         with pytest.raises(NotFound, match="run under way"):
             built.retract("f123", "mistyped")
 
@@ -160,8 +160,8 @@ def test_a_second_run_waits_and_says_so_while_writes_and_reads_go_on(built, cons
             consolidate(built)
 
     with ThreadPoolExecutor() as pool:
-        with Builder(built._home) as first:
-            first.build("evidence")
+        with Run(built._home) as first:
+            first.derive("evidence")
             second = pool.submit(second_run)
             assert Listener.told.wait(60)
             said = built.remember("I love jazz.", time="2026-03-02T12:00Z")

@@ -7,8 +7,8 @@ import duckdb
 import pytest
 
 from memory_pipeline import BadInput, Memory, NotFound
-from memory_pipeline.build.builder import Builder
-from memory_pipeline.build.stages import STAGES
+from memory_pipeline.build.graph import STAGES
+from memory_pipeline.build.run import Run
 
 MARKER = "quokkaville"
 
@@ -100,9 +100,9 @@ def test_forget_refuses_to_guess(memory):
 
 def test_during_a_run_forget_returns_at_once_and_that_run_purges_before_it_publishes(memory, secret):
     memory.remember("I play chess.", time="2026-05-01T12:00Z")
-    with Builder(memory._home) as run:
+    with Run(memory._home) as run:
         for stage in STAGES:
-            run.build(stage)
+            run.derive(stage)
 
         assert not memory.forget(secret).purged
         assert [fact.quote for fact in memory.facts("residence")] == ["I live in Lyon."]

@@ -8,7 +8,7 @@ import duckdb
 import pytest
 
 from memory_pipeline import Memory
-from memory_pipeline.build.builder import Builder
+from memory_pipeline.build.run import Run
 from memory_pipeline.errors import GateFailed, Offence
 from memory_pipeline.gates import GATES, replay
 from memory_pipeline.stages.facts import groups
@@ -156,8 +156,8 @@ def refusal(run):
 
 
 def publish(memory):
-    with Builder(memory._home) as builder:
-        builder.publish()
+    with Run(memory._home) as run:
+        run.publish()
 
 
 def snapshots(memory):
@@ -165,16 +165,16 @@ def snapshots(memory):
 
 
 def test_sound_tables_pass(memory):
-    with Builder(memory._home) as builder:
-        assert [builder.check(gate) for gate in GATES] == [[], [], []]
+    with Run(memory._home) as run:
+        assert [run.check(gate) for gate in GATES] == [[], [], []]
 
 
 @pytest.mark.parametrize(("gate", "reason", "row", "change"), ONE_A_REASON.values(), ids=ONE_A_REASON)
 def test_a_gate_names_the_damaged_row(memory, gate, reason, row, change):
     id = damage(memory, row, change)
 
-    with Builder(memory._home) as builder:
-        assert Offence(gate, row[0], "default", id, reason) in builder.check(gate)
+    with Run(memory._home) as run:
+        assert Offence(gate, row[0], "default", id, reason) in run.check(gate)
 
 
 @pytest.mark.parametrize(
@@ -223,8 +223,8 @@ def test_retracting_one_row_excuses_no_other(memory, consolidate):
 def test_a_row_that_strays_into_another_space_has_no_evidence_there(memory):
     id = damage(memory, claim["cats"], "space = 'neighbour'")
 
-    with Builder(memory._home) as builder:
-        assert Offence("provenance", "claims", "neighbour", id, "missing_evidence") in builder.check("provenance")
+    with Run(memory._home) as run:
+        assert Offence("provenance", "claims", "neighbour", id, "missing_evidence") in run.check("provenance")
 
 
 def test_the_replay_notices_a_fact_that_was_dropped(memory):

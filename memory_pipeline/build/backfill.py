@@ -6,9 +6,9 @@ from collections.abc import Callable
 from dataclasses import dataclass
 
 from memory_pipeline.build import changes, staleness
-from memory_pipeline.build.builder import Builder
 from memory_pipeline.build.changes import FactChange
-from memory_pipeline.build.stages import STAGES, dependents
+from memory_pipeline.build.graph import STAGES, dependents
+from memory_pipeline.build.run import Run
 from memory_pipeline.build.staleness import ASKED_FOR, NEW_ENTRIES
 from memory_pipeline.errors import BadArgument, BadInput
 from memory_pipeline.llm.work import Estimate, estimate_backfill, queue_backfill
@@ -48,9 +48,9 @@ def backfill(
     before = changes.published_facts(home)
     if asks_model:
         queue_backfill(home, months)
-    with Builder(home) as builder:
-        if not builder.is_restating(stage, months):
-            builder.restate(stage, months)
+    with Run(home) as marking:
+        if not marking.is_restating(stage, months):
+            marking.restate(stage, months)
     run()
     return Backfill(plan=plan, estimate=estimate, changes=changes.fact_changes(before, changes.published_facts(home)))
 

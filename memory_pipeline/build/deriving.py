@@ -7,9 +7,11 @@ from contextlib import contextmanager
 import polars as pl
 
 from memory_pipeline import progress
+from memory_pipeline.build.graph import STAGES, dependents, fingerprints
 from memory_pipeline.build.inputs import BATCH_MESSAGES, Batch, Space, Spaces, spaces_in_batches
-from memory_pipeline.build.stages import STAGES, Stage, dependents, fingerprints
+from memory_pipeline.build.stage import Revision, Stage
 from memory_pipeline.build.staleness import VECTORS, StalePart, cut_of, stale_parts, with_vectors
+from memory_pipeline.schema.claims import Quarantined
 from memory_pipeline.schema.frames import to_frame
 from memory_pipeline.schema.tables import TABLES, message_column
 from memory_pipeline.stages.vocabulary import load_vocabulary
@@ -26,7 +28,7 @@ class Deriver:
         self.vocabulary = load_vocabulary(home.topics_file)
         self.fingerprints = with_vectors(fingerprints(home))
         self.records = tables.progress()
-        self._refusals: dict[tuple[Slice, ...], pl.DataFrame] = {}
+        self._refusals: dict[tuple[Slice, ...], list[Quarantined]] = {}
         self._kept: tuple[list[str], list[list[Space]]] | None = None
         self._digests: dict[str, str] | None = None
         with tables.transaction():
@@ -59,6 +61,14 @@ class Deriver:
             self._digests = None
             (self._derive_months if stage.monthly else self._derive_spaces)(stage, parts)
         return parts
+
+    def count(self, name: str) -> dict[str, int]:
+        """A table's `rows`, and its stage's tally of them."""
+        tally = STAGES[name].tally
+        sql = f"SELECT {'NULL' if callable(tally) else tally}::TEXT, count(*) FROM {name} GROUP BY ALL ORDER BY ALL"
+        counts = dict(self.tables.query(sql).iter_rows())
+        named = tally(self.tables, self.home.now()) if callable(tally) else {k: v for k, v in counts.items() if k}
+        return {"rows": sum(counts.values()), **named}
 
     def invalidate(self, names: Iterable[str], partitions: Collection[Partition]) -> None:
         """Mark these stages' rows for those months, or their spaces, as to be redone."""
@@ -102,25 +112,28 @@ class Deriver:
 
     def revise(self, stage: Stage, spaces: Sequence[Space], reusable: Collection[str] = ()) -> None:
         """Derive and store a whole-space stage's rows."""
-        assert stage.derive_space
-        revisions = {space.space: stage.derive_space(space, space.space in reusable) for space in spaces}
-        rows = _validated(stage, to_frame(stage.row_type, (row for each in revisions.values() for row in each.rows)))
-        whole = [name for name, revision in revisions.items() if revision.outdated is None]
-        partly = [
-            r.outdated.with_columns(space=pl.lit(name)) for name, r in revisions.items() if r.outdated is not None
-        ]
+        self.tables.delete(stage.name, pl.DataFrame({"space": [s.space for s in spaces if s.space not in reusable]}))
+        rows: list[object] = []
+        whole, partly = [], []
+        for space in spaces:
+            derived = stage.derive(space)
+            if isinstance(derived, Revision):
+                rows += derived.rows
+                partly.append(derived.outdated.with_columns(space=pl.lit(space.space)))
+            else:
+                rows += derived
+                whole.append(space.space)
         self.tables.delete(stage.name, pl.DataFrame({"space": whole}))
         if partly:
             self.tables.delete(stage.name, pl.concat(partly))
-        self.tables.insert(stage.name, rows)
+        self.tables.insert(stage.name, _validated(stage, rows))
 
     def _derive_months(self, stage: Stage, parts: Sequence[StalePart]) -> None:
-        assert stage.derive_batch
         self._kept = None
         downstream = dependents(stage.name)
         downstream += [VECTORS] if "search_index" in (stage.name, *downstream) else []
         for batch in self.batches(stage.name, parts):
-            rows = _with_bookkeeping(stage, batch, _validated(stage, stage.derive_batch(batch)))
+            rows = _with_bookkeeping(stage, batch, _validated(stage, stage.derive(batch)))
             begun = [Partition(s.space, s.month) for s in batch.slices if s.after == 0]
             with self.tables.transaction():
                 self.invalidate(downstream, [p for p in begun if p in self.records.get(stage.name, {})])
@@ -166,7 +179,8 @@ def _collector_paused() -> Iterator[None]:
             gc.enable()
 
 
-def _validated(stage: Stage, rows: pl.DataFrame) -> pl.DataFrame:
+def _validated(stage: Stage, derived: pl.DataFrame | Iterable[object]) -> pl.DataFrame:
+    rows = derived if isinstance(derived, pl.DataFrame) else to_frame(stage.row_type, derived)
     if rows.height:
         from memory_pipeline.schema.models import validate  # pandera takes a second to import
 

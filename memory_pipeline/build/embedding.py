@@ -9,7 +9,7 @@ import numpy as np
 import polars as pl
 
 from memory_pipeline import progress
-from memory_pipeline.build.head_start import HeadStart
+from memory_pipeline.build.early_embedding import EarlyEmbedding
 from memory_pipeline.config import Embedding
 from memory_pipeline.embedding import ModelUnavailable, Vectors, encode_passages
 from memory_pipeline.stages.search import embedded_texts
@@ -33,7 +33,7 @@ def vector_store(home: Home) -> VectorStore:
     return VectorStore(home.derived / "vectors")
 
 
-def embed_missing(home: Home, space_passages: Iterable[SpacePassages], ahead: HeadStart | None) -> dict[str, int]:
+def embed_missing(home: Home, space_passages: Iterable[SpacePassages], early: EarlyEmbedding | None) -> dict[str, int]:
     """Counts the texts `embedded` now, `reused` from the store, and `waiting` because the model can't be had."""
     config, store = home.config.embedding, vector_store(home)
     counts = Counter(embedded=0, reused=0, waiting=0)
@@ -41,7 +41,7 @@ def embed_missing(home: Home, space_passages: Iterable[SpacePassages], ahead: He
         if not counts["waiting"]:
             try:
                 progress.advance("Embedding", counts["embedded"], counts["missing"])
-                store_vectors(store, config, batch, _encode(config, [missing.text for missing in batch], ahead))
+                store_vectors(store, config, batch, _encode(config, [missing.text for missing in batch], early))
                 counts["embedded"] += len(batch)
                 continue
             except ModelUnavailable as error:
@@ -64,8 +64,8 @@ def store_vectors(store: VectorStore, config: Embedding, batch: list[MissingText
     store.add(config, [missing.space for missing in batch], [missing.text_hash for missing in batch], vectors)
 
 
-def _encode(config: Embedding, texts: list[str], ahead: HeadStart | None) -> Vectors:
-    vectors = ahead.done(config, texts) if ahead else {}
+def _encode(config: Embedding, texts: list[str], early: EarlyEmbedding | None) -> Vectors:
+    vectors = early.done(config, texts) if early else {}
     if left := [text for text in texts if text not in vectors]:
         vectors.update(zip(left, encode_passages(config, left), strict=True))
     return np.stack([vectors[text] for text in texts])

@@ -6,7 +6,7 @@ from functools import cached_property
 
 import polars as pl
 
-from memory_pipeline.schema.claims import Statement
+from memory_pipeline.schema.claims import Quarantined, Statement
 from memory_pipeline.schema.evidence import Decision, Message
 from memory_pipeline.schema.frames import from_frame, to_frame
 from memory_pipeline.schema.tables import TABLES
@@ -28,7 +28,11 @@ class Batch:
     tables: Tables
     slices: tuple[Slice, ...]
     # Refusals come with the claims, so `quarantine` needn't extract again in the same run.
-    refusals: dict[tuple[Slice, ...], pl.DataFrame]
+    refusals: dict[tuple[Slice, ...], list[Quarantined]]
+
+    def logged_messages(self) -> Iterator[Message]:
+        for piece in self.slices:
+            yield from self.home.log.messages(piece.space, month=piece.month, after=piece.after, up_to=piece.up_to)
 
     def read(self, table: str) -> pl.DataFrame:
         return self.tables.read_slices(table, self.slices)
@@ -50,16 +54,28 @@ class Space:
     among: "Spaces"
 
     @property
+    def home(self) -> Home:
+        return self.among.home
+
+    @property
+    def vocabulary(self) -> Vocabulary:
+        return self.among.vocabulary
+
+    @property
     def decisions(self) -> list[Decision]:
         return self.among.decisions_by_space[self.space]
 
     def table(self, name: str) -> pl.DataFrame:
         return self.among.rows_of(name, self.space)
 
+    def reusable(self, table: str, *columns: str) -> pl.DataFrame:
+        """These columns of what a stage derived last time. There are no rows if its fingerprint has changed since."""
+        return self.among.tables.query(f"SELECT {', '.join(columns)} FROM {table} WHERE space = ?", self.space)
+
     @cached_property
     def statements(self) -> list[Statement]:
         evidence, claims, topics = map(self.table, ("evidence", "claims", "topics"))
-        return join_statements(evidence, claims, topics, self.among.vocabulary)
+        return join_statements(evidence, claims, topics, self.vocabulary)
 
     @cached_property
     def known(self) -> Known | None:
@@ -68,13 +84,14 @@ class Space:
         if evidence.is_empty():
             return None
         last = max([evidence.select(pl.max("observed_at")).item(), *(d.observed_at for d in self.decisions)])
-        return know(self.space, last, self.statements, evidence, self.decisions, self.among.vocabulary, facts)
+        return know(self.space, last, self.statements, evidence, self.decisions, self.vocabulary, facts)
 
 
 @dataclass
 class Spaces:
     """Several spaces that are read together, since a query costs more than a small space's rows."""
 
+    home: Home
     tables: Tables
     decisions_by_space: dict[str, list[Decision]]  # those that the run has reached
     vocabulary: Vocabulary
@@ -120,7 +137,7 @@ def spaces_in_batches(
         batches[-1].append(name)
     for batch in batches:
         decisions = {name: _decisions(home, name, cut) for name in batch}
-        yield Spaces(tables, decisions, vocabulary, home.config.importing.trusted_origins)
+        yield Spaces(home, tables, decisions, vocabulary, home.config.importing.trusted_origins)
 
 
 def _decisions(home: Home, space: str, cut: Mapping[Partition, Progress]) -> list[Decision]:

@@ -10,7 +10,7 @@ from memory_pipeline import progress
 from memory_pipeline.build import workfile
 from memory_pipeline.build.deriving import Deriver
 from memory_pipeline.build.embedding import vector_store
-from memory_pipeline.build.stages import STAGES
+from memory_pipeline.build.graph import STAGES
 from memory_pipeline.config import Embedding
 from memory_pipeline.errors import Damaged
 from memory_pipeline.schema.tables import MONTHLY_TABLES, message_column

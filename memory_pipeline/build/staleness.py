@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 
-from memory_pipeline.build.stages import STAGES, Fingerprint, fingerprints
+from memory_pipeline.build.graph import STAGES, Fingerprint, fingerprints
 from memory_pipeline.errors import Damaged
 from memory_pipeline.store.home import Home
 from memory_pipeline.store.log import WHOLE_SPACE, Mark, Partition

@@ -1,11 +1,11 @@
 """What is in the log, what is published, and what waits."""
 
+from collections import Counter
 from dataclasses import dataclass
 from datetime import datetime, timedelta
 
-import polars as pl
-
 from memory_pipeline.build import staleness
+from memory_pipeline.build.fact_counts import count_facts
 from memory_pipeline.build.staleness import VECTORS
 from memory_pipeline.errors import Damaged
 from memory_pipeline.schema.times import from_micros, to_micros
@@ -46,13 +46,6 @@ class Waiting:
     purge: bool
 
 
-_FACTS = """
-SELECT kind, CASE WHEN retracted THEN 'retracted'
-    WHEN disputed_with IS NOT NULL AND coalesce(epoch_us(disputed_until) > ?, true) THEN 'disputed'
-    WHEN superseded_by IS NOT NULL OR (timing = 'past' AND kind != 'event') THEN 'superseded'
-    ELSE 'active' END AS status, count(*) AS facts
-FROM facts WHERE known_to IS NULL AND space = coalesce(?, space) GROUP BY ALL ORDER BY ALL
-"""
 _NEWER = {
     "decisions": "SELECT count(*), min(observed_at) FROM decisions WHERE space = :space AND position > :after",
     "messages": "SELECT count(*), min(recorded_at) FROM messages "
@@ -86,21 +79,22 @@ def published(home: Home, space: str | None) -> Published | None:
         return None
     with Tables(snapshots.path(snapshot.name), read_only=True) as tables:
         tables.check_derived_from(home.log)
-        facts = tables.query(_FACTS, to_micros(home.now()), space)
+        facts = count_facts(tables, home.now(), space)
         messages, quarantined = (
             tables.query(f"SELECT count(*) FROM {table} WHERE space = coalesce(?, space)", space).item()
             for table in ("evidence", "quarantine")
         )
-    by_kind, by_status = (
-        dict(facts.group_by(by).agg(pl.sum("facts")).sort(by).iter_rows()) for by in ("kind", "status")
-    )
+    by_kind, by_status = Counter[str](), Counter[str]()
+    for (kind, status), count in facts.items():
+        by_kind[kind.value] += count
+        by_status[status.value] += count
     return Published(
         snapshot=snapshot.name,
         published_at=datetime.fromisoformat(snapshot.published_at),
         messages=messages,
         quarantined=quarantined,
-        facts_by_kind=by_kind,
-        facts_by_status=by_status,
+        facts_by_kind=dict(sorted(by_kind.items())),
+        facts_by_status=dict(sorted(by_status.items())),
     )
 
 

@@ -6,8 +6,8 @@ from memory_pipeline import gates
 from memory_pipeline.build import checking, workfile
 from memory_pipeline.build.changes import rows_not_in
 from memory_pipeline.build.deriving import Deriver
+from memory_pipeline.build.graph import STAGES, fingerprints
 from memory_pipeline.build.purge import purge, purge_if_free
-from memory_pipeline.build.stages import STAGES, fingerprints
 from memory_pipeline.build.staleness import NEW_ENTRIES, cut_of, stale_parts, summarise
 from memory_pipeline.errors import Offence, RunFailed
 from memory_pipeline.schema.tables import TABLES

@@ -1,18 +1,16 @@
 """One factory of Dagster definitions, for the UI, the CLI, the tests and a team's own deployment."""
 
 import os
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from functools import lru_cache
+from importlib import import_module
 
 import dagster as dg
 
-from memory_pipeline.build.stages import STAGES, fingerprints
+from memory_pipeline.build.graph import fingerprints
 from memory_pipeline.llm import replay
-from memory_pipeline.orchestration.columns import column_lineage, column_schema
-from memory_pipeline.orchestration.consolidation import Consolidation, consolidation_resource
-from memory_pipeline.orchestration.loading import load_assets, load_checks
 from memory_pipeline.orchestration.materializing import CATCH_UP_TAG
-from memory_pipeline.orchestration.months import month_partitions
+from memory_pipeline.orchestration.reported_run import ReportedRun, run_resource
 from memory_pipeline.orchestration.triggers import Target, inbox_sensor, nightly_schedule
 from memory_pipeline.schema.columns import derive_id
 from memory_pipeline.store.home import Home
@@ -36,7 +34,7 @@ def home_definitions(home: Home, target: Target) -> dg.Definitions:
         dg.Definitions(
             schedules=[nightly_schedule(home, target)],
             sensors=[inbox_sensor(home, target)],
-            resources={"consolidation": consolidation_resource(lambda: Consolidation(home))},
+            resources={"consolidation": run_resource(lambda: ReportedRun(home))},
         ),
     )
 
@@ -55,7 +53,9 @@ def code_versions(home: Home) -> CodeVersions:
 @lru_cache(maxsize=8)
 def build_graph(versions: CodeVersions, prefix: tuple[str, ...] = ()) -> dg.Definitions:
     """The definitions that don't depend on which home they serve."""
-    assets = dg.map_asset_specs(lambda spec: _described(spec, dict(versions)), load_assets(prefix))
+    # Loaded by name, since a wheel has them inside `memory_pipeline` and a checkout has them beside it.
+    assets = import_module("memory_pipeline.assets.definitions").build_assets(prefix, dict(versions))
+    checks = import_module("memory_pipeline.checks.definitions").build_checks(prefix)
     job = dg.define_asset_job(
         JOB,
         selection=[asset for asset in assets if isinstance(asset, dg.AssetsDefinition)],
@@ -63,14 +63,4 @@ def build_graph(versions: CodeVersions, prefix: tuple[str, ...] = ()) -> dg.Defi
         tags={CATCH_UP_TAG: "true"},
     )
     # One process a run: the steps share the run lock and the work database, and a process costs seconds to start.
-    return dg.Definitions(assets=assets, asset_checks=load_checks(prefix), jobs=[job], executor=dg.in_process_executor)
-
-
-def _described(spec: dg.AssetSpec, versions: Mapping[str, str]) -> dg.AssetSpec:
-    """With what the engine knows best: the code version, the columns and their lineage."""
-    *prefix, name = spec.key.path
-    if name in STAGES:
-        schema, lineage = column_schema(STAGES[name].row_type), column_lineage(spec.key)
-        spec = spec.merge_attributes(metadata={"dagster/column_schema": schema, "dagster/column_lineage": lineage})
-    months = month_partitions(prefix) if spec.partitions_def else None
-    return spec.replace_attributes(code_version=versions.get(name), partitions_def=months)
+    return dg.Definitions(assets=assets, asset_checks=checks, jobs=[job], executor=dg.in_process_executor)

@@ -2,9 +2,9 @@
 
 import dagster as dg
 
-from memory_pipeline.build.stages import STAGES
+from memory_pipeline.build.stage import Stage
 from memory_pipeline.orchestration.columns import column_lineage
-from memory_pipeline.orchestration.consolidation import Consolidation, Counts
+from memory_pipeline.orchestration.reported_run import Counts, ReportedRun
 
 # On a run that brings everything up to date. Any other run is a person's request to redo what they selected.
 CATCH_UP_TAG = "memory_pipeline/catch_up"
@@ -13,17 +13,14 @@ Context = dg.AssetExecutionContext
 Materialized = dg.MaterializeResult[None]
 
 
-def restates(context: Context) -> bool:
-    return CATCH_UP_TAG not in context.run.tags or "dagster/backfill" in context.run.tags
-
-
-def materialize_stage(context: Context, run: Consolidation) -> Materialized:
-    """Build the stage that the asset is named after."""
-    stage, restate = STAGES[context.asset_key.path[-1]], restates(context)
+def materialize_stage(stage: Stage, context: Context, reported: ReportedRun) -> Materialized:
+    restate = CATCH_UP_TAG not in context.run.tags or "dagster/backfill" in context.run.tags
     months = list(context.partition_keys) if stage.monthly and restate else None
-    counts = run.stage(stage.name, lambda: run.builder.build(stage.name, months, restate))
+    if months and "receipts" in stage.reads:
+        reported.ask_model_again(months)
+    counts = reported.stage(stage.name, lambda: reported.run.derive(stage.name, months, restate))
     if stage.monthly:
-        _report_other_months(context, run.builder.touched.get(stage.name, set()))
+        _report_other_months(context, reported.run.touched.get(stage.name, set()))
     return dg.MaterializeResult(
         metadata={**as_metadata(counts), "dagster/column_lineage": column_lineage(context.asset_key)}
     )

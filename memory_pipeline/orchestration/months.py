@@ -16,7 +16,6 @@ def month_partitions(prefix: Sequence[str] = ()) -> dg.DynamicPartitionsDefiniti
 
 
 MONTHS = month_partitions()
-ONE_RUN = dg.BackfillPolicy.single_run()
 
 
 def wanted_months(home: Home) -> list[str]:

@@ -11,10 +11,10 @@ import dagster as dg
 from sqlalchemy.exc import DBAPIError
 
 from memory_pipeline.errors import HomeError, RunFailed
-from memory_pipeline.orchestration.consolidation import Consolidation, consolidation_resource
 from memory_pipeline.orchestration.definitions import JOB, CodeVersions, build_graph, code_versions
 from memory_pipeline.orchestration.instance import open_instance
 from memory_pipeline.orchestration.months import MONTHS, add_months, latest_month
+from memory_pipeline.orchestration.reported_run import ReportedRun, run_resource
 from memory_pipeline.orchestration.reports import RunReport
 from memory_pipeline.store.home import Home
 
@@ -23,7 +23,7 @@ _QUIET = {"loggers": {"console": {"config": {"log_level": "CRITICAL"}}}}
 
 def run_job(home: Home, model_run: str | None = None) -> RunReport:
     """Bring every stale month up to date and publish, or raise the engine's error."""
-    run = Consolidation(home, model_run)
+    run = ReportedRun(home, model_run)
     try:
         with _keeping_sigterm(), open_instance(home) as instance:
             add_months(home, instance, MONTHS)
@@ -32,7 +32,7 @@ def run_job(home: Home, model_run: str | None = None) -> RunReport:
                 instance=instance,
                 # As a tag, the month is not looked up, and the sensor may be sorting the months at this moment.
                 tags={"dagster/partition": latest_month(home)},
-                resources={"consolidation": consolidation_resource(lambda: run)},
+                resources={"consolidation": run_resource(lambda: run)},
                 raise_on_error=False,
             )
     except OSError as error:

@@ -10,8 +10,8 @@ from memory_pipeline.build.status import overdue
 from memory_pipeline.errors import BadInput
 from memory_pipeline.importers.watching import scan
 from memory_pipeline.llm.work import has_work
-from memory_pipeline.orchestration.discretion import discreetly
 from memory_pipeline.orchestration.months import add_months, latest_month, month_partitions, sort_months
+from memory_pipeline.orchestration.redaction import redacting_errors
 from memory_pipeline.orchestration.upkeep import tidy_runs
 from memory_pipeline.store.home import Home
 
@@ -41,7 +41,7 @@ def nightly_schedule(home: Home, target: Target) -> dg.ScheduleDefinition:
             cron_schedule=settings.cron,
             execution_timezone=settings.timezone or home.config.timezone,
             default_status=dg.DefaultScheduleStatus.RUNNING if settings.enabled else dg.DefaultScheduleStatus.STOPPED,
-            execution_fn=lambda context: discreetly("nightly_consolidation", lambda: tick(context)),
+            execution_fn=lambda context: redacting_errors("nightly_consolidation", lambda: tick(context)),
         )
     except dg.DagsterInvalidDefinitionError:
         raise BadInput(
@@ -79,7 +79,7 @@ def inbox_sensor(home: Home, target: Target) -> dg.SensorDefinition:
     )
     def inbox(context: dg.SensorEvaluationContext) -> dg.SensorResult:
         """Imports new and grown files from the watched folders and consolidates them. Keeps the months in step."""
-        return discreetly("inbox", lambda: tick(context))
+        return redacting_errors("inbox", lambda: tick(context))
 
     return inbox
 

@@ -11,9 +11,9 @@ from numpy.typing import NDArray
 
 from memory_pipeline.read.stored import Stored
 from memory_pipeline.read.wording import Said, word_fact
-from memory_pipeline.schema.enums import Freshness, Kind, Source, Stance, Status, Timing
+from memory_pipeline.schema.enums import Freshness, Source, Stance, Status, Timing
 from memory_pipeline.schema.evidence import local_time
-from memory_pipeline.schema.facts import Fact, FactVersion
+from memory_pipeline.schema.facts import Fact, FactVersion, status_of
 from memory_pipeline.schema.frames import from_frame, row_at
 from memory_pipeline.schema.times import from_micros
 from memory_pipeline.stages.known import believed_at
@@ -96,15 +96,7 @@ class FactReading:
         return list(dict.fromkeys(id for id, since in joined if since <= self._known_at))
 
     def status(self, version: FactVersion) -> Status:
-        if version.retracted:
-            return Status.RETRACTED
-        ended = version.valid_to is not None and version.valid_to <= self._valid_at
-        if version.disputed_with and (version.disputed_until is None or self._known_at < version.disputed_until):
-            return Status.DISPUTED
-        if version.superseded_by:
-            return Status.SUPERSEDED if ended or version.valid_from == version.valid_to else Status.ACTIVE
-        is_past_state = version.timing is Timing.PAST and version.kind is not Kind.EVENT
-        return Status.SUPERSEDED if ended and is_past_state else Status.ACTIVE
+        return status_of(version, self._known_at, self._valid_at)
 
     def holds(self, version: FactVersion) -> bool:
         """A past event counts from when it happened, and a plan from when it was made."""

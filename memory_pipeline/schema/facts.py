@@ -99,3 +99,29 @@ class Fact:
     disputed_with: str | None
     challenged_by: str | None
     retraction_reason: str | None
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class StatusColumns:
+    """All that a status depends on, so that facts can be counted without loading them."""
+
+    kind: Kind
+    timing: Timing
+    valid_from: datetime | None
+    valid_to: datetime | None
+    superseded_by: str | None
+    disputed_with: str | None
+    disputed_until: datetime | None
+    retracted: bool
+
+
+def status_of(version: FactVersion | StatusColumns, known_at: datetime, valid_at: datetime) -> Status:
+    if version.retracted:
+        return Status.RETRACTED
+    ended = version.valid_to is not None and version.valid_to <= valid_at
+    if version.disputed_with and (version.disputed_until is None or known_at < version.disputed_until):
+        return Status.DISPUTED
+    if version.superseded_by:
+        return Status.SUPERSEDED if ended or version.valid_from == version.valid_to else Status.ACTIVE
+    is_past_state = version.timing is Timing.PAST and version.kind is not Kind.EVENT
+    return Status.SUPERSEDED if ended and is_past_state else Status.ACTIVE

@@ -127,10 +127,6 @@ class Tables:
     def delete_slices(self, table: str, slices: Sequence[Slice]) -> None:
         self._run(f"DELETE FROM {table} t USING slices s WHERE {_IN_SLICE}", slices=_slice_frame(slices))
 
-    def group_digests(self, space: str) -> dict[str, str]:
-        found = self.query("SELECT group_id, group_digest FROM facts WHERE space = ?", space)
-        return dict(zip(found["group_id"].to_list(), found["group_digest"].to_list(), strict=True))
-
     def progress(self, space: str | None = None) -> Records:
         records: Records = {}
         rows = self.query("SELECT * FROM progress WHERE space = coalesce(?, space)", space)

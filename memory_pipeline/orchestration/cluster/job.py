@@ -10,7 +10,7 @@ import dagster as dg
 
 from memory_pipeline.orchestration.cluster import calls, texts
 from memory_pipeline.orchestration.cluster.executor import celery
-from memory_pipeline.orchestration.discretion import Result, discreetly
+from memory_pipeline.orchestration.redaction import Result, redacting_errors
 from memory_pipeline.orchestration.runs import run_job
 from memory_pipeline.store.home import Home
 
@@ -49,7 +49,7 @@ def lease_calls(context: dg.OpExecutionContext, shared: SharedFolder) -> Iterato
 @dg.op(tags=ON_A_WORKER)
 def send_calls(context: dg.OpExecutionContext, shared: SharedFolder, batch: str) -> dg.Output[str]:
     """Send one batch of calls to the model."""
-    results = discreetly("send_calls", lambda: calls.send_calls(shared.of(context, "calls"), batch))
+    results = redacting_errors("send_calls", lambda: calls.send_calls(shared.of(context, "calls"), batch))
     return dg.Output(batch, metadata=results)
 
 
@@ -72,7 +72,7 @@ def find_texts(context: dg.OpExecutionContext, shared: SharedFolder) -> Iterator
 @dg.op(tags=ON_A_WORKER)
 def embed_texts(context: dg.OpExecutionContext, shared: SharedFolder, batch: str) -> dg.Output[str]:
     """Encode one batch of texts."""
-    counts = discreetly("embed_texts", lambda: texts.encode_texts(shared.of(context, "texts"), batch))
+    counts = redacting_errors("embed_texts", lambda: texts.encode_texts(shared.of(context, "texts"), batch))
     return dg.Output(batch, metadata=counts)
 
 
@@ -113,4 +113,4 @@ def _at_home(context: dg.OpExecutionContext, work: Callable[[Home], Result]) -> 
         with closing(Home()) as home:
             return work(home)
 
-    return discreetly(context.op_def.name, with_home)
+    return redacting_errors(context.op_def.name, with_home)

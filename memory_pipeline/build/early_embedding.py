@@ -15,7 +15,7 @@ from memory_pipeline.store.home import Home
 _MESSAGES_A_STEP = 512  # fewer aren't worth a thread
 
 
-class HeadStart:
+class EarlyEmbedding:
     """It keeps its vectors in memory, and what `search_index` doesn't ask for is dropped.
 
     It doesn't know what is stored already, so it never calls an endpoint, which would charge for that.

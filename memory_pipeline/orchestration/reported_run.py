@@ -1,4 +1,4 @@
-"""The resource that every asset and check uses: one home, one Builder and one report for the length of a run."""
+"""The resource that every asset and check uses: one home, the engine's run, and its report."""
 
 import time
 from collections import Counter
@@ -11,11 +11,11 @@ import dagster as dg
 from dagster_duckdb import DuckDBResource
 from duckdb import DuckDBPyConnection
 
-from memory_pipeline.build.builder import Builder
+from memory_pipeline.build.run import Run
 from memory_pipeline.errors import GateFailed, MemoryPipelineError, Offence
 from memory_pipeline.llm.work import extract_pending, queue_backfill
-from memory_pipeline.orchestration.discretion import INTERRUPTS, Result, discreetly
 from memory_pipeline.orchestration.liveness import living
+from memory_pipeline.orchestration.redaction import INTERRUPTS, Result, redacting_errors
 from memory_pipeline.orchestration.reports import RunReport, StageReport, save_report
 from memory_pipeline.orchestration.upkeep import tidy_runs
 from memory_pipeline.store.home import Home
@@ -24,11 +24,11 @@ from memory_pipeline.store.tables import DUCKDB_CONFIG
 Counts = Mapping[str, int | float]
 
 
-class Consolidation:
+class ReportedRun:
     def __init__(self, home: Home, model_run: str | None = None) -> None:
         self.home = home
         self.model_run = model_run  # calls already made elsewhere, whose budget this run shares
-        self.builder = Builder(home, connect=_open_work_database)
+        self.run = Run(home, connect=_open_work_database)
         self.report = RunReport(run_id="", started_at=home.now())
         self.interrupted = False
         self._errors: list[MemoryPipelineError] = []
@@ -51,7 +51,7 @@ class Consolidation:
         """Make the calls that are due. Other runs and purges don't wait for the provider: the run lock is let go."""
 
         def unlocked() -> Counts:
-            self.builder.release()
+            self.run.release()
             return extract_pending(self.home, self.model_run)
 
         return self.stage("receipts", unlocked)
@@ -63,7 +63,7 @@ class Consolidation:
 
     def check(self, gate: str) -> list[Offence]:
         start = time.perf_counter()
-        offences = self.attempt(gate, lambda: self.builder.check(gate))
+        offences = self.attempt(gate, lambda: self.run.check(gate))
         self.report.stages[gate] = StageReport(round(time.perf_counter() - start, 3), {})
         self.report.gates[gate] = len(offences)
         self._offences += offences
@@ -71,20 +71,20 @@ class Consolidation:
 
     def attempt(self, name: str, work: Callable[[], Result]) -> Result:
         try:
-            return discreetly(name, work, self._errors.append)
+            return redacting_errors(name, work, self._errors.append)
         except INTERRUPTS:
             self.interrupted = True
             raise
 
     @contextmanager
-    def serving(self, context: dg.InitResourceContext) -> Iterator["Consolidation"]:
+    def serving(self, context: dg.InitResourceContext) -> Iterator["ReportedRun"]:
         assert context.run and context.instance
         instance, self.report = context.instance, replace(self.report, run_id=context.run.run_id)
         with ExitStack() as stack:
             stack.enter_context(living(self.home, self.report.run_id))
             save_report(self.home, self.report)
             stack.callback(self._finish)
-            stack.enter_context(self.builder)
+            stack.enter_context(self.run)
             tidy_runs(self.home, instance)
             yield self
 
@@ -101,12 +101,12 @@ class Consolidation:
         save_report(self.home, self.report)
 
 
-ConsolidationResource = dg.ResourceParam[Consolidation]
+RunResource = dg.ResourceParam[ReportedRun]
 
 
-def consolidation_resource(start: Callable[[], Consolidation]) -> dg.ResourceDefinition:
-    @dg.resource(description="The home, and the builder that holds its run lock and its work database.")
-    def consolidation(context: dg.InitResourceContext) -> Iterator[Consolidation]:
+def run_resource(start: Callable[[], ReportedRun]) -> dg.ResourceDefinition:
+    @dg.resource(description="The home, and the run that holds its run lock and its work database.")
+    def consolidation(context: dg.InitResourceContext) -> Iterator[ReportedRun]:
         with start().serving(context) as run:
             yield run
 

@@ -18,7 +18,7 @@ INTERRUPTS = (KeyboardInterrupt, SystemExit, dg.DagsterExecutionInterruptedError
 _FRAMES_SHOWN = 4
 
 
-def discreetly(
+def redacting_errors(
     name: str, work: Callable[[], Result], on_error: Callable[[MemoryPipelineError], object] | None = None
 ) -> Result:
     """Do the work. If it fails, Dagster learns what failed and where, and `on_error` gets the error with its cause."""

@@ -1,0 +1,76 @@
+"""The monthly stages. Each row belongs to one message, so a run derives only the rows of new messages."""
+
+from collections.abc import Iterable
+
+import polars as pl
+
+from memory_pipeline.build.inputs import Batch
+from memory_pipeline.build.stage import stage
+from memory_pipeline.llm import replay
+from memory_pipeline.schema.claims import Assignment, Claim, Extraction, Quarantined
+from memory_pipeline.schema.evidence import Message
+from memory_pipeline.schema.frames import from_frame
+from memory_pipeline.stages import claims as claim_stage
+from memory_pipeline.stages import search
+from memory_pipeline.stages import topics as topic_stage
+from memory_pipeline.stages.vocabulary import load_vocabulary
+
+
+@stage(reads=["log"], group="sources", tally="'role_' || role")
+def evidence(batch: Batch) -> Iterable[Message]:
+    """One row per message, verbatim, with who said it and when."""
+    return batch.logged_messages()
+
+
+@stage(
+    reads=["evidence", "receipts"],
+    group="extraction",
+    logic=lambda home: claim_stage.fingerprint(),
+    settings=lambda home: (sorted(home.config.importing.trusted_origins), replay.fingerprint(home.config)),
+    tally="'kept_' || kind",
+)
+def claims(batch: Batch) -> Iterable[Claim]:
+    """One row per span of a message that is worth remembering and passed admission, with its conditions."""
+    extraction = _extract(batch)
+    batch.refusals[batch.slices] = extraction.quarantined
+    return extraction.claims
+
+
+@stage(reads=["evidence", "claims"], group="memory", tally="'quarantined_' || reason")
+def quarantine(batch: Batch) -> Iterable[Quarantined]:
+    """One row per proposed claim that failed admission, with the rule that it broke."""
+    return batch.refusals.pop(batch.slices) if batch.slices in batch.refusals else _extract(batch).quarantined
+
+
+@stage(
+    reads=["claims"],
+    group="extraction",
+    logic=lambda home: topic_stage.fingerprint(load_vocabulary(home.topics_file)),
+    settings=lambda home: load_vocabulary(home.topics_file).fingerprint,
+    tally="if(topic = 'other', 'other', 'in_vocabulary')",
+)
+def topics(batch: Batch) -> Iterable[Assignment]:
+    """One row per thing that a claim says about a topic of the vocabulary, with its object and period."""
+    return topic_stage.assign_topics(from_frame(Claim, batch.read("claims")), batch.vocabulary)
+
+
+@stage(
+    reads=["evidence"],
+    group="memory",
+    logic=lambda home: search.fingerprint(home.config.embedding),
+    settings=lambda home: home.config.embedding.model,
+)
+def search_index(batch: Batch) -> pl.DataFrame:
+    """One row per passage of a message, with its search terms. Its vectors are stored by the hash of their text."""
+    return search.index_messages(from_frame(Message, batch.evidence))
+
+
+def _extract(batch: Batch) -> Extraction:
+    trusted = batch.home.config.importing.trusted_origins
+    months = [
+        replay.overlay(batch.home, messages, claim_stage.extract_claims(messages, trusted))
+        for messages in batch.messages_by_month()
+    ]
+    return Extraction(
+        [claim for month in months for claim in month.claims], [row for month in months for row in month.quarantined]
+    )
