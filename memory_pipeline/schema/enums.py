@@ -21,6 +21,7 @@ class Origin(StrEnum):
     RELAYED = "relayed"  # an agent passed it on
     ATTACHMENT = "attachment"
     FORWARD = "forward"
+    SCRIPTED = "scripted"  # a prompt that a program sent to an agent; if trusted, its "I" is the owner
     AGENT_NOTE = "agent-note"  # an agent's own working notes
     IMPORTED_MEMORY = "imported-memory"  # another memory system's paraphrase
     CONFIRMED = "confirmed"  # words that a person adopted in review: one claim, with any condition in [brackets]
@@ -87,6 +88,8 @@ class Action(StrEnum):
     CONFIRM = "confirm"  # `details["pin"]` puts the fact in the profile, or takes it out
     OVERRULE = "overrule"  # the losing side of a dispute that a person settled
     RETRACT = "retract"
+    WITHDRAW = "withdraw"  # an import found these words gone from their source; it acts like a retraction
+    REINSTATE = "reinstate"  # they are back: it undoes a withdrawal, and never a person's retraction
     FORGET = "forget"
     DISMISS = "dismiss"  # a held claim or imported memory needs no more review; `details["adopted_as"]` is its copy
     CLOSE_LOOP = "close_loop"  # `details["state"]` is resolved or abandoned

@@ -232,7 +232,7 @@ def _subject(message: Message, passage: Passage, candidate: Candidate, span: Ran
 
 def _author(message: Message) -> str:
     """Whom "I" means. In a tool's output, an attachment or a forwarded message it is never the user."""
-    if message.role is Source.USER and message.origin in _OWN_ORIGINS:
+    if (message.role is Source.USER and message.origin in _OWN_ORIGINS) or message.origin == Origin.SCRIPTED:
         return message.author
     return message.author if message.author != OWNER else message.origin or message.role.value
 

@@ -11,7 +11,7 @@ from itertools import islice
 from typing import Any, NamedTuple
 
 from memory_pipeline.errors import HomeError
-from memory_pipeline.schema.enums import Action, Source
+from memory_pipeline.schema.enums import Action, Origin, Source
 from memory_pipeline.schema.evidence import OWNER, Decision, Message, Span
 from memory_pipeline.schema.times import from_micros, to_micros
 from memory_pipeline.store.database import Database
@@ -252,7 +252,7 @@ def _to_row(m: Message, position: int, seal: Seal | None) -> tuple[Any, ...]:
 def _to_message(row: Any, owners: frozenset[str]) -> Message:
     position, space, id, _, observed, recorded, offset, dated, role, speaker, project, conversation, *rest = row
     origin, file, place, text, sealed = rest
-    if role == Source.USER:
+    if role == Source.USER or origin == Origin.SCRIPTED:
         author = speaker if speaker and speaker.casefold() not in owners else OWNER
     else:
         author = speaker if speaker and speaker.casefold() not in {OWNER, *owners} else role

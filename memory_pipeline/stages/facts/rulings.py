@@ -8,7 +8,7 @@ from memory_pipeline.schema.columns import derive_id
 from memory_pipeline.schema.enums import Action
 from memory_pipeline.schema.evidence import Decision, Span
 
-FACT_ACTIONS = frozenset({Action.CONFIRM, Action.OVERRULE, Action.RETRACT})
+FACT_ACTIONS = frozenset({Action.CONFIRM, Action.OVERRULE, Action.RETRACT, Action.WITHDRAW, Action.REINSTATE})
 
 
 def aspect(topic: str, object: str | None) -> str:

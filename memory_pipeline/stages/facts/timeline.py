@@ -30,6 +30,11 @@ class Entry:
         if decision.action is Action.CONFIRM:
             self.confirmed_at, self.dismissal = decision.observed_at, None
             self.pinned = decision.details.get("pin", self.pinned)
+        elif decision.action is Action.WITHDRAW:
+            self.dismissal = self.dismissal or decision
+        elif decision.action is Action.REINSTATE:
+            if self.dismissal and self.dismissal.action is Action.WITHDRAW:
+                self.dismissal = None
         else:
             self.confirmed_at, self.pinned, self.dismissal = None, False, decision
 

@@ -135,7 +135,7 @@ class History:
 
 def _to_row(group: Group, version: Version) -> FactVersion:
     state, said = version.state, version.state.lead.statement
-    retraction = state.dismissal if state.dismissal and state.dismissal.action is Action.RETRACT else None
+    retraction = state.dismissal if state.dismissal and state.dismissal.action is not Action.OVERRULE else None
     return FactVersion(
         space=said.space,
         id=version.id,
