@@ -3,6 +3,7 @@
 from collections.abc import Callable
 from dataclasses import dataclass
 from datetime import datetime
+from typing import Any
 
 from memory_pipeline.schema.enums import Source
 from memory_pipeline.schema.evidence import Message
@@ -25,6 +26,9 @@ class Said:
     speaker: str | None = None
     origin: str | None = None
     private: bool = False
+    tags: tuple[str, ...] = ()
+    metadata: dict[str, Any] | None = None
+    unlabelled_because: str | None = None  # why the row's tags or metadata were left off
     abandoned: bool = False  # on a branch that an edit, a regeneration or a rewind left behind
     identity: str | None = None  # stands for `conversation` and `speaker` in the id, if exports may name them anew
 

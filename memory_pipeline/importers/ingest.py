@@ -1,5 +1,6 @@
 """`ingest` and `remember`: the two ways to write to the log."""
 
+import json
 import os
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import replace
@@ -17,6 +18,7 @@ from memory_pipeline.importers.report import IngestReport
 from memory_pipeline.importers.storing.intake import CONFLICT, Intake
 from memory_pipeline.importers.storing.messages import MessageMaker
 from memory_pipeline.schema.enums import Source
+from memory_pipeline.schema.labels import read_metadata, read_tags
 from memory_pipeline.schema.times import Time
 from memory_pipeline.store.home import Home
 from memory_pipeline.store.log import Outcome
@@ -70,6 +72,8 @@ def remember(
     time: Time | None = None,
     private: bool = False,
     origin: str | None = None,
+    tags: Iterable[str] = (),
+    metadata: Mapping[str, Any] | None = None,
 ) -> str:
     """Log one message, said now unless `time` says otherwise, and return its id."""
     options = options_for(home, space=space, private=private)
@@ -79,6 +83,11 @@ def remember(
         said = read_row({"text": text, "role": role, "time": time, **names}, None, DateOrder())
         if not isinstance(said, Said):
             raise ValueError(f"its `role` is no source. Use one of {', '.join(Source)}")
+        if (tags := read_tags(list(tags))) or metadata:
+            metadata = read_metadata(metadata or {})
+            # The same words under other labels are another message.
+            identity = json.dumps([conversation or project, speaker, sorted(tags), metadata], sort_keys=True)
+            said = replace(said, tags=tags, metadata=metadata, identity=identity)
         if said.time is None:
             said = replace(said, time=options.now.astimezone(UTC))
         while True:

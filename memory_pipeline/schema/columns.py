@@ -5,9 +5,9 @@ from hashlib import blake2b
 from typing import Any
 
 
-def column(description: str, *sources: str, default: Any = MISSING) -> Any:
+def column(description: str, *sources: str, default: Any = MISSING, **options: Any) -> Any:
     """A dataclass field that is computed from `sources`, each written `table.column`."""
-    return field(default=default, metadata={"description": description, "sources": sources})
+    return field(default=default, metadata={"description": description, "sources": sources}, **options)
 
 
 def derive_id(prefix: str, *parts: object) -> str:

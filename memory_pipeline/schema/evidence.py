@@ -34,6 +34,8 @@ class Message:
     place: str | None = column("Its line or record in that file.", "log.place", default=None)
     position: int = column("Its place in the log, which orders equal times.", "log.position", default=0)
     private: bool = column("Always false here: private messages stay in the log.", "log.private", default=False)
+    tags: tuple[str, ...] = column("The caller's own labels.", "log.tags", default=())
+    metadata: dict[str, Any] = column("The caller's own JSON object.", "log.metadata", default_factory=dict, hash=False)
 
     @property
     def said_at(self) -> datetime:

@@ -1,6 +1,7 @@
 """Rows to Polars frames and back. A row's annotations are its columns' types."""
 
 import functools
+import json
 from collections.abc import Callable, Iterable
 from dataclasses import MISSING, fields
 from datetime import date, datetime
@@ -39,6 +40,10 @@ def _by_row_type(function: Callable[[type], Result]) -> Callable[[type], Result]
     return functools.cache(function)
 
 
+def _from_json(text: str) -> Any:
+    return json.loads(text) if text != "{}" else {}
+
+
 def _column_type(hint: Any) -> ColumnType:
     origin, arguments = get_origin(hint), get_args(hint)
     if origin in (Union, UnionType):
@@ -46,6 +51,8 @@ def _column_type(hint: Any) -> ColumnType:
         return _column_type(inner)._replace(nullable=True)
     if origin in (tuple, list):
         return ColumnType(pl.List(_column_type(arguments[0]).dtype), False, container=origin)
+    if origin is dict:
+        return ColumnType(pl.String(), False, container=_from_json)
     if origin is Literal:
         return ColumnType(pl.String(), False, arguments)
     if issubclass(hint, Enum):
@@ -66,6 +73,8 @@ def _series(name: str, values: list[Any], kind: ColumnType) -> pl.Series:
         lengths = pl.Series([len(value) for value in values], dtype=pl.Int64)
         offsets = pl.concat([pl.Series([0], dtype=pl.Int64), lengths.cum_sum()])
         return pl.Series(name, pa.LargeListArray.from_arrays(offsets.to_arrow(), flat.to_arrow())).cast(kind.dtype)
+    if kind.container is _from_json:
+        return pl.Series(name, [json.dumps(v, ensure_ascii=False) if v else "{}" for v in values], dtype=kind.dtype)
     if kind.dtype == TIME:
         return pl.Series(name, [v and (v - EPOCH) // TICK for v in values], dtype=pl.Int64).cast(TIME)
     return pl.Series(name, values, dtype=kind.dtype)
@@ -92,6 +101,8 @@ def _values(series: pl.Series, kind: ColumnType) -> list[Any]:
         items = _values(flat, ColumnType(kind.dtype.inner, False))  # type: ignore[arg-type]
         ends = lengths.cum_sum().to_list()
         return [kind.container(items[start:end]) for start, end in zip([0, *ends], ends, strict=False)]
+    if kind.container:
+        return list(map(kind.container, series.to_list()))
     if kind.members:
         members = {member.value: member for member in kind.members}
         return [members.get(value, value) for value in series.to_list()]
@@ -129,7 +140,9 @@ def conform(row_type: Any, frame: pl.DataFrame) -> pl.DataFrame:
         return frame
     defaults = {field.name: None if field.default is MISSING else field.default for field in fields(row_type)}
     added = [
-        pl.lit([] if kind.container else defaults[name], dtype=kind.dtype).alias(name)
+        pl.lit("{}" if kind.container is _from_json else [] if kind.container else defaults[name], kind.dtype).alias(
+            name
+        )
         for name, kind in column_types(row_type).items()
         if name not in frame.columns
     ]

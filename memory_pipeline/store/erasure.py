@@ -18,7 +18,8 @@ def erase(log: Log, space: str, ids: Collection[str], now: datetime) -> None:
         forget_receipts(log, space, ids)
         connection.execute(
             "UPDATE messages SET text = NULL, sealed = NULL, speaker = NULL, project = NULL, conversation = NULL, "
-            "origin = NULL, file = NULL, place = NULL WHERE space = ? AND id IN (SELECT value FROM json_each(?))",
+            "origin = NULL, file = NULL, place = NULL, tags = NULL, metadata = NULL "
+            "WHERE space = ? AND id IN (SELECT value FROM json_each(?))",
             (space, listed),
         )
         connection.execute(

@@ -22,7 +22,7 @@ _PAGE = 2000
 _SOURCES = {source.value: source for source in Source}
 _COLUMNS = (
     "position, space, id, month, observed_at, recorded_at, utc_offset_minutes, dated, role, speaker, project, "
-    "conversation, origin, file, place, text, sealed"
+    "conversation, origin, file, place, tags, metadata, text, sealed"
 )
 
 
@@ -96,7 +96,9 @@ class Log(Database):
             if new and not dry_run:
                 first = self.reserve(len(new))
                 rows = [_to_row(message, position, seal) for position, message in enumerate(new, first)]
-                connection.executemany(f"INSERT INTO messages ({_COLUMNS}) VALUES ({', '.join('?' * 17)})", rows)
+                connection.executemany(
+                    f"INSERT INTO messages ({_COLUMNS}) VALUES ({', '.join('?' * len(rows[0]))})", rows
+                )
                 self.touch({Partition(row[1], row[3]) for row in rows if row[-1] is None}, first + len(new) - 1)
         return outcomes
 
@@ -246,12 +248,13 @@ def _to_row(m: Message, position: int, seal: Seal | None) -> tuple[Any, ...]:
     times = (month_of(m), to_micros(m.observed_at), to_micros(m.recorded_at), m.utc_offset_minutes, m.dated)
     words = (None, seal.seal(m.space, m.id, m.text)) if seal and m.private else (m.text, None)
     whence = (m.role.value, m.speaker, m.project, m.conversation, m.origin, m.file, m.place)
-    return (position, m.space, m.id, *times, *whence, *words)
+    labels = (json.dumps(each, ensure_ascii=False) if each else None for each in (m.tags, m.metadata))
+    return (position, m.space, m.id, *times, *whence, *labels, *words)
 
 
 def _to_message(row: Any, owners: frozenset[str]) -> Message:
     position, space, id, _, observed, recorded, offset, dated, role, speaker, project, conversation, *rest = row
-    origin, file, place, text, sealed = rest
+    origin, file, place, tags, metadata, text, sealed = rest
     if role == Source.USER or origin == Origin.SCRIPTED:
         author = speaker if speaker and speaker.casefold() not in owners else OWNER
     else:
@@ -274,4 +277,6 @@ def _to_message(row: Any, owners: frozenset[str]) -> Message:
         place=place,
         position=position,
         private=sealed is not None,
+        tags=tuple(json.loads(tags)) if tags else (),
+        metadata=json.loads(metadata) if metadata else {},
     )

@@ -22,6 +22,7 @@ from memory_pipeline.config import Config
 from memory_pipeline.importers import limits
 from memory_pipeline.importers.storing.messages import storable
 from memory_pipeline.schema.enums import Action, Source
+from memory_pipeline.schema.labels import read_metadata, read_tags
 from memory_pipeline.store.ledger import Mark
 
 HEADER = "memory_pipeline_export"
@@ -58,6 +59,8 @@ class MessageLine(BaseModel):
     origin: Name | None = None
     file: Text | None = None
     place: Text | None = None
+    tags: Annotated[tuple[str, ...], AfterValidator(read_tags)] = ()
+    metadata: Annotated[dict[str, Any], AfterValidator(read_metadata)] = {}
     recorded_at: Moment
 
 

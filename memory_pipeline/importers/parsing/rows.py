@@ -1,7 +1,9 @@
 """Reads a row of the evidence contract: a dict, a JSON object or a line of a table."""
 
+import json
 import re
 from collections.abc import Callable, Iterable, Iterator, Mapping
+from contextlib import suppress
 from functools import cache, lru_cache
 from typing import Any
 from unicodedata import normalize
@@ -9,6 +11,7 @@ from unicodedata import normalize
 from memory_pipeline.importers.entries import Parsed, Rejected, Said, Skipped
 from memory_pipeline.importers.parsing.times import AmbiguousDates, DateOrder, parse_time
 from memory_pipeline.schema.enums import Source
+from memory_pipeline.schema.labels import read_metadata, read_tags
 from memory_pipeline.text import languages
 
 Rows = Iterable[tuple[str, object] | Rejected]  # each with its place
@@ -67,6 +70,7 @@ def read_row(row: object, place: str | None, order: DateOrder) -> Said | Skipped
         time=parse_time(_time_of(fields), order),
         private=(private.strip().lower() if isinstance(private, str) else private) not in _NO,
         **{name: _name(name, fields[name]) for name in _NAMES if name in fields},
+        **_labels(fields),
     )
 
 
@@ -109,6 +113,23 @@ def _implied_role(fields: dict[str, Any]) -> str:
             del fields[name]
             return role
     return Source.USER
+
+
+def _labels(fields: dict[str, Any]) -> dict[str, Any]:
+    """Other programs' files have fields of these names too, so one that doesn't fit costs no message."""
+    labels: dict[str, Any] = {}
+    for name, read in (("tags", read_tags), ("metadata", read_metadata)):
+        value = fields.get(name)
+        if isinstance(value, str):  # a table's cell: JSON, or else tags between commas
+            cell, value = value, [tag for tag in value.split(",") if tag.strip()] or None
+            with suppress(ValueError, RecursionError):
+                value = json.loads(cell) if cell.lstrip().startswith(("[", "{")) else value
+        try:
+            if value is not None and value == value:
+                labels[name] = read(value)
+        except ValueError as error:
+            labels["unlabelled_because"] = str(error)
+    return labels
 
 
 def _time_of(fields: dict[str, Any]) -> object:

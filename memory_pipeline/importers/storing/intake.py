@@ -126,6 +126,8 @@ class Intake:
         if message is None:
             self.skip(OWN_OUTPUT.reason if said.text.strip() else "empty message")
             return
+        if said.unlabelled_because:
+            self._notes[f"Some messages were kept without a label: {said.unlabelled_because}."] = None
         if said.abandoned:
             self.skip("abandoned branch")
             self._abandoned.append(message)

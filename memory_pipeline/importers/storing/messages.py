@@ -4,6 +4,7 @@ import re
 from collections.abc import Hashable
 from datetime import UTC, datetime
 from hashlib import blake2b
+from typing import Any
 from unicodedata import normalize
 
 from memory_pipeline.importers import limits
@@ -63,6 +64,9 @@ class MessageMaker:
         if space is None:
             raise ValueError("it names no space, and `require_space` is on. Give it one, or pass --space")
         text, masked = mask_credentials(text) if self._options.mask_credentials else (text, 0)
+        metadata = said.metadata or {}
+        if metadata and self._options.mask_credentials:
+            metadata = _masked(metadata)
         moment = self._local(said.time or self._options.now.astimezone(UTC))
         private = said.private or self._options.private
         offset, speaker, conversation = moment.utcoffset(), _name(said.speaker), _name(said.conversation)
@@ -82,6 +86,8 @@ class MessageMaker:
             file=self._file,
             place=said.place and storable(said.place),
             private=private,
+            tags=said.tags,
+            metadata=metadata,
         )
         return message, masked
 
@@ -125,6 +131,14 @@ def storable(text: str) -> str:
 def plain_name(name: str) -> str:
     """One spelling for a speaker's name, however its accents were stored."""
     return normalize("NFC", storable(name))
+
+
+def _masked(value: Any) -> Any:
+    if isinstance(value, dict):
+        return {key: _masked(inner) for key, inner in value.items()}
+    if isinstance(value, list):
+        return [*map(_masked, value)]
+    return mask_credentials(value)[0] if isinstance(value, str) else value
 
 
 def _name(value: object) -> str | None:
