@@ -11,6 +11,7 @@ from memory_pipeline.build.purge import purge_if_free
 from memory_pipeline.errors import BadArgument, HomeError, NotFound
 from memory_pipeline.schema.enums import Action
 from memory_pipeline.schema.evidence import Message
+from memory_pipeline.schema.labels import Filter
 from memory_pipeline.store import erasure
 from memory_pipeline.store.home import Home
 
@@ -22,25 +23,25 @@ class Selection:
     """A message is chosen if it meets every criterion that is given."""
 
     ids: Collection[str] = ()
-    conversation: str | None = None
+    labels: Filter | None = None
     file: str | None = None
     before: datetime | None = None
     matching: str | None = None
     everything: bool = False
 
     def __post_init__(self) -> None:
-        for name, text in (("conversation", self.conversation), ("matching", self.matching)):
-            if text is not None and not text.strip():
-                raise BadArgument(f"{name}: it is blank, so nothing was forgotten. Give some text, or leave it out.")
-        if not (self.ids or self.conversation or self.file or self.before or self.matching or self.everything):
+        if self.matching is not None and not self.matching.strip():
+            raise BadArgument("matching: it is blank, so nothing was forgotten. Give some text, or leave it out.")
+        if not (self.ids or self.labels or self.file or self.before or self.matching or self.everything):
             raise BadArgument(
-                "Say what to forget: ids, a conversation, a file, a time before, matching text, or everything."
+                "Say what to forget: ids, a conversation, a speaker, tags, metadata, a file, a time before, "
+                "matching text, or everything."
             )
 
     def takes(self, message: Message) -> bool:
         return (
             (not self.ids or message.id in self.ids)
-            and self.conversation in (None, message.conversation)
+            and (self.labels is None or self.labels.takes(message))
             and (self.file is None or _came_from(message.file, self.file))
             and (self.before is None or message.observed_at < self.before)
             and (self.matching is None or self.matching.casefold() in message.text.casefold())

@@ -16,6 +16,7 @@ from memory_pipeline.exports import FORMATS, Export
 from memory_pipeline.memory.arguments import checked
 from memory_pipeline.schema.enums import Action, Origin, Source
 from memory_pipeline.schema.evidence import DEFAULT_SPACE
+from memory_pipeline.schema.labels import Filter
 from memory_pipeline.schema.times import Time, read_time
 from memory_pipeline.store import erasure
 from memory_pipeline.store.home import Clock, Home
@@ -29,15 +30,14 @@ if TYPE_CHECKING:
     from memory_pipeline.llm.costs import Costs
     from memory_pipeline.memory.status import HomeStatus
     from memory_pipeline.orchestration.reports import RunReport
-    from memory_pipeline.read.brief import Brief
     from memory_pipeline.read.evaluation import Evaluation
     from memory_pipeline.read.history import Diff
     from memory_pipeline.read.reader import Reader
-    from memory_pipeline.read.recall import Recall
     from memory_pipeline.read.review import ReviewItem
     from memory_pipeline.read.topics import TopicCount, TopicSuggestion
     from memory_pipeline.read.view import View
     from memory_pipeline.read.why import Why
+    from memory_pipeline.schema.answers import Brief, Recall
     from memory_pipeline.schema.claims import Quarantined
     from memory_pipeline.schema.evidence import Message
     from memory_pipeline.schema.facts import Fact
@@ -128,10 +128,13 @@ class Memory:
         private: bool = False,
         relayed: bool = False,
         assumes: Iterable[str] = (),
+        tags: Iterable[str] = (),
+        metadata: Mapping[str, Any] | None = None,
     ) -> str:
         """Log one message and return its id. It is a hit at once, and a fact after the next run.
 
-        `relayed` marks words that an agent passes on. `assumes` names the facts that a decision rests on.
+        `relayed` marks words that an agent passes on. `assumes` names the facts that a decision rests on. `tags`
+        and `metadata` are your own labels, by which reads and `forget` can filter.
         """
         from memory_pipeline.importers.ingest import remember
         from memory_pipeline.schema.enums import Origin
@@ -149,6 +152,8 @@ class Memory:
                 time=time,
                 private=private,
                 origin=Origin.RELAYED if relayed else None,
+                tags=tags,
+                metadata=metadata,
             )
 
         if not (assumed := list(assumes)):
@@ -169,6 +174,9 @@ class Memory:
         *,
         space: str | None = None,
         conversation: str | None = None,
+        speaker: str | None = None,
+        tags: Iterable[str] = (),
+        metadata: Mapping[str, Any] | None = None,
         file: str | os.PathLike[str] | None = None,
         before: Time | None = None,
         matching: str | None = None,
@@ -181,7 +189,7 @@ class Memory:
         zone = time_zone(self._home.config.timezone)
         selection = Selection(
             ids={evidence_id} if isinstance(evidence_id, str) else set(evidence_id),
-            conversation=conversation,
+            labels=Filter.of(tags, metadata, conversation, speaker),
             file=None if file is None else os.fspath(file),
             before=None if before is None else read_time("before", before, zone, day_means=clock_time.min),
             matching=matching,

@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from memory_pipeline.cli.base import SPACE, command
+from memory_pipeline.cli.labels import filters
 from memory_pipeline.cli.output import Output
 from memory_pipeline.errors import BadInput
 from memory_pipeline.memory import Memory
@@ -32,7 +33,7 @@ def retract(
 
 @command("forget", SPACE)
 @click.argument("ids", nargs=-1)
-@click.option("--conversation", metavar="ID", help="The messages of this conversation.")
+@filters
 @click.option("--file", metavar="PATH", help="What was imported from this file or folder.")
 @click.option("--before", metavar="TIME", help="What was said before this.")
 @click.option("--matching", metavar="TEXT", help="The messages that hold this text, in any letter case.")
@@ -44,7 +45,10 @@ def forget(
 ) -> None:
     """Erase messages for good, with all that was derived from them. They must meet every criterion given."""
     if not ids and not any(criteria.values()):
-        raise click.UsageError("Say what to forget: IDS, --conversation, --file, --before, --matching or --everything.")
+        raise click.UsageError(
+            "Say what to forget: IDS, --conversation, --speaker, --tag, --metadata, --file, --before, --matching "
+            "or --everything."
+        )
     if dry_run or not yes:
         plan = memory.forget(ids, space=space, dry_run=True, **criteria)
         if dry_run or not plan.evidence_ids:

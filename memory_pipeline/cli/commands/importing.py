@@ -13,6 +13,7 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from memory_pipeline.cli.base import SPACE, command
+from memory_pipeline.cli.labels import labels
 from memory_pipeline.cli.output import Output
 from memory_pipeline.errors import BadInput
 from memory_pipeline.memory import Memory
@@ -62,6 +63,7 @@ def ingest(memory: Memory, out: Output, path: str, **flags: Any) -> None:
 @click.option("--private", is_flag=True, help="Encrypt it, and derive nothing from it.")
 @click.option("--relayed", is_flag=True, help="An agent is passing the words on.")
 @click.option("--assumes", metavar="FACT_ID", multiple=True, help="A fact that this decision rests on. Repeatable.")
+@labels
 def remember(memory: Memory, out: Output, text: str, **flags: Any) -> None:
     """Store one message, or - for standard input, and print its id."""
     id = memory.remember(_standard_input() if text == "-" else text, **flags)

@@ -1,12 +1,12 @@
 """The handoff that an agent reads at its start. It is a function of what is known, and uses no search."""
 
 from collections import Counter
-from dataclasses import dataclass
 
 from memory_pipeline.errors import BadInput
 from memory_pipeline.read.blocks import as_data, block, count_tokens
-from memory_pipeline.read.brief.sections import BriefLine, Section, gather
+from memory_pipeline.read.brief.sections import gather
 from memory_pipeline.read.view import View
+from memory_pipeline.schema.answers import Brief, BriefLine, Section
 from memory_pipeline.text import languages
 
 # Each section's share of a tight budget. What one can't use goes to the others, and the profile comes before all.
@@ -20,15 +20,6 @@ _SHARES = {
     Section.IMPORTED: 1,
 }
 _SHORTEST_LINE_TOKENS = 20
-
-
-@dataclass(frozen=True, slots=True, kw_only=True)
-class Brief:
-    prompt: str
-    lines: list[BriefLine]
-    omitted: int  # lines that the budget had no room for
-    sensitive_omitted: int
-    unconsolidated: int  # messages that the next run will read
 
 
 def brief(view: View, budget: int | None, *, sensitive: bool) -> Brief:

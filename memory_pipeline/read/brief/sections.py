@@ -2,9 +2,7 @@
 
 from collections import Counter
 from collections.abc import Iterator
-from dataclasses import dataclass
 from datetime import datetime, timedelta
-from enum import StrEnum
 from operator import attrgetter
 from typing import NamedTuple
 
@@ -14,6 +12,7 @@ from memory_pipeline.read.facts import freshness_after
 from memory_pipeline.read.recall.prompt import word_message
 from memory_pipeline.read.review import unconfirmed_imports
 from memory_pipeline.read.view import View
+from memory_pipeline.schema.answers import BriefLine, Section
 from memory_pipeline.schema.claims import OTHER_TOPIC
 from memory_pipeline.schema.enums import Freshness, Kind, Status
 from memory_pipeline.schema.evidence import OWNER, Message
@@ -25,26 +24,6 @@ from memory_pipeline.text import languages
 LATELY = timedelta(days=30)
 _LOOP_STALE_DAYS = 60
 _TURNS_LOST_IF_VAGUE = 2
-
-
-class Section(StrEnum):
-    PROFILE = "profile"
-    FACTS = "facts"
-    DECISIONS = "decisions"
-    LESSONS = "lessons"
-    LOOPS = "loops"
-    PATTERNS = "patterns"
-    CHANGES = "changes"
-    IMPORTED = "imported"
-
-
-@dataclass(frozen=True, slots=True, kw_only=True)
-class BriefLine:
-    section: Section
-    id: str  # for `why`
-    wording: str
-    observed_at: datetime
-    freshness: Freshness
 
 
 class Gathered(NamedTuple):

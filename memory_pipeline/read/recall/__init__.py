@@ -4,37 +4,24 @@
 `ranking` order it, `cover` and `verdict` judge the best, and `memories` and `prompt` put them into words.
 """
 
-from dataclasses import dataclass
-
 from memory_pipeline.config import time_zone
 from memory_pipeline.errors import BadInput
 from memory_pipeline.read.recall.corpus import Corpus, visible_corpus
 from memory_pipeline.read.recall.meanings import stored_cosines
-from memory_pipeline.read.recall.memories import Hit, Memories
+from memory_pipeline.read.recall.memories import Memories
 from memory_pipeline.read.recall.prompt import write_prompt
 from memory_pipeline.read.recall.question import read_question
 from memory_pipeline.read.recall.ranking import Ranking
 from memory_pipeline.read.recall.signals import Signals
 from memory_pipeline.read.recall.standings import Standings
-from memory_pipeline.read.recall.verdict import Verdict, judge, weigh
+from memory_pipeline.read.recall.verdict import judge, weigh
 from memory_pipeline.read.view import View
-from memory_pipeline.schema.facts import Fact
+from memory_pipeline.schema.answers import Hit, Recall, Verdict
 from memory_pipeline.text import languages
 
 __all__ = ["Hit", "Recall", "Verdict", "recall"]
 
 LONGEST_QUERY = 20_000
-
-
-@dataclass(frozen=True, slots=True, kw_only=True)
-class Recall:
-    """`hits` and `facts` are best first. `omitted` counts the entries that `prompt` left out to fit its budget."""
-
-    verdict: Verdict
-    facts: list[Fact]
-    hits: list[Hit]
-    prompt: str
-    omitted: int
 
 
 def recall(

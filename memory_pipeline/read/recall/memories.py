@@ -1,40 +1,17 @@
 """Ranked messages as hits, with their facts, and the entries that a prompt needs for both."""
 
-from dataclasses import dataclass
-from datetime import datetime
-
 from memory_pipeline.read.facts import Standing
 from memory_pipeline.read.recall.prompt import Entry, word_message, word_reply
 from memory_pipeline.read.recall.ranking import Ranked, Ranking
 from memory_pipeline.read.recall.signals import Signals
 from memory_pipeline.read.recall.standings import Standings
-from memory_pipeline.schema.enums import Source
+from memory_pipeline.schema.answers import Hit
 from memory_pipeline.schema.evidence import Message
 from memory_pipeline.schema.facts import Fact, FactVersion
 from memory_pipeline.text.terms import terms
 
 _REPLY_BYTES = 60  # A message this short may mean nothing without the question before it.
 _REPLY_SECONDS = 600  # where no conversation says that the two belong together
-
-
-@dataclass(frozen=True, slots=True, kw_only=True)
-class Hit:
-    """One message. `signals` holds each signal's part of `score`."""
-
-    evidence_id: str
-    text: str
-    excerpt: str  # the passage that matches best: all of a short message
-    role: Source
-    speaker: str | None
-    observed_at: datetime
-    conversation: str | None
-    project: str | None
-    superseded: bool
-    retracted: bool
-    consolidated: bool
-    private: bool
-    score: float
-    signals: dict[str, float]
 
 
 class Memories:
@@ -118,6 +95,8 @@ def _hit(
         retracted=standing.retracted,
         consolidated=consolidated,
         private=message.private,
+        tags=message.tags,
+        metadata=message.metadata,
         score=score,
         signals=parts,
     )

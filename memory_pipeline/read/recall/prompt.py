@@ -5,7 +5,7 @@ from typing import Any, NamedTuple
 
 from memory_pipeline.errors import BadInput
 from memory_pipeline.read.blocks import as_data, block, count_tokens
-from memory_pipeline.read.recall.verdict import Verdict
+from memory_pipeline.schema.answers import Verdict
 from memory_pipeline.schema.enums import Source
 from memory_pipeline.schema.evidence import Message
 from memory_pipeline.text import languages

@@ -6,7 +6,6 @@ same `Case` say whether the answer is surely there, and whether it may be.
 
 import math
 from collections.abc import Callable, Mapping
-from enum import StrEnum
 from typing import NamedTuple
 
 import numpy as np
@@ -15,6 +14,7 @@ from memory_pipeline.read.recall.cover import Cover
 from memory_pipeline.read.recall.index import Rows
 from memory_pipeline.read.recall.ranking import Ranking
 from memory_pipeline.read.recall.signals import WEIGHTS, Signals
+from memory_pipeline.schema.answers import Verdict
 from memory_pipeline.text import languages
 
 # Fitted by benchmarks/fit_recall.py. Each sum must reach 0.
@@ -59,12 +59,6 @@ _MOST_UNHEARD_TERMS = 3
 _A_WORD_IN_COMMON = 0.15
 _SAMPLE_CHARACTERS = 400
 _CIRCUMSTANCES = "kind", "nearby", "session", "question_before", "period", "opening", "substance", "answer_type"
-
-
-class Verdict(StrEnum):
-    FOUND = "found"
-    UNSURE = "unsure"
-    NONE = "none"
 
 
 class Case(NamedTuple):
