@@ -8,13 +8,14 @@ from pathlib import Path
 from typing import Annotated, Any, Literal
 from zoneinfo import ZoneInfo
 
-from pydantic import AfterValidator, BaseModel, ConfigDict, Field, ValidationError, model_validator
+from pydantic import AfterValidator, BaseModel, ConfigDict, Field, JsonValue, ValidationError, model_validator
 
 from memory_pipeline.errors import BadInput
 
 # What comes along when settings are copied from a web page or a chat. A file that is valid as it stands keeps them.
 _AS_TYPED = str.maketrans({"\u00a0": " ", "\u3000": " ", "“": '"', "”": '"'})
 _CODE_FENCE = re.compile(r"^```\w*$", re.MULTILINE)
+_OWN_REQUEST_FIELDS = {"model", "messages", "stream", "n", "max_tokens", "max_completion_tokens"}
 
 
 def time_zone(name: str) -> ZoneInfo:
@@ -99,6 +100,12 @@ class Extraction(Section):
     batch_messages: int = Field(default=24, ge=1, description="The most messages that one call extracts from.")
     batch_tokens: int = Field(default=3000, ge=200, description="The most tokens of messages in one call.")
     max_output_tokens: int = Field(default=2000, ge=100, description="The longest reply to ask for.")
+    reasoning_effort: str | None = Field(
+        default=None, description="How much the model may think, such as `none` or `low`. Default: the model's own."
+    )
+    extra_body: dict[str, JsonValue] = Field(
+        default={}, description="More fields for each request, such as `{ enable_thinking = false }`."
+    )
     concurrency: int = Field(default=4, ge=1, description="Calls at once, after one has succeeded.")
     timeout_seconds: float = Field(default=120, gt=0, description="How long to wait for a reply.")
     run_budget_tokens: int | None = Field(default=None, ge=0, description="The most tokens that a run may spend.")
@@ -112,6 +119,8 @@ class Extraction(Section):
     def _is_complete(self) -> "Extraction":
         if self.extractor == "openai" and not self.model:
             raise ValueError('extractor = "openai" needs `model`')
+        if taken := sorted(_OWN_REQUEST_FIELDS.intersection(self.extra_body)):
+            raise ValueError(f"`extra_body` can't set `{taken[0]}`, which the budgets and receipts depend on")
         budgets_money = self.run_budget_money is not None or self.day_budget_money is not None
         if budgets_money and None in (self.input_price, self.output_price):
             raise ValueError("a budget in money needs `input_price` and `output_price`")

@@ -32,4 +32,5 @@ def configured_extractor(home: Home) -> Extractor | None:
 
 def circumstances(prompt: str, provider: str, settings: Extraction) -> str:
     """A message that was given up is worth another try only when this changes."""
-    return derive_id("", prompt, provider, settings.max_output_tokens, settings.batch_tokens, settings.timeout_seconds)
+    limits = settings.max_output_tokens, settings.batch_tokens, settings.timeout_seconds
+    return derive_id("", prompt, provider, *limits, *filter(None, (settings.reasoning_effort, settings.extra_body)))

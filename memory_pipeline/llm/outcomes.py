@@ -19,6 +19,11 @@ LONGEST_PAUSE = timedelta(hours=6)
 LONGEST_RETRY_AFTER = timedelta(days=1)
 # Isolating one bad message fails about six times in a row. Twice that, and the model is at fault, not a message.
 MOST_UNUSABLE_REPLIES = 12
+_WEIGHT_OF_THINKING = 4  # a reply that is all thought costs the most, and a smaller batch rarely helps
+_THINKS_TOO_LONG = (
+    "the model spends all of `max_output_tokens` on thinking; switch that off with `reasoning_effort` or "
+    "`extra_body`, or raise the limit"
+)
 
 
 def record(home: Home, outcome: Outcome) -> None:
@@ -92,12 +97,17 @@ def _health_after(health: Health, result: Result, outcome: Outcome, now: datetim
     if result is Result.UNSUPPORTED:
         return replace(health, unsupported=tuple(sorted({*health.unsupported, outcome["unsupported"]})))
     if result is Result.UNUSABLE:
-        health = replace(health, unusable_replies=health.unusable_replies + 1)
+        thought = outcome.get("only_thought")
+        health = replace(health, unusable_replies=health.unusable_replies + (_WEIGHT_OF_THINKING if thought else 1))
         if health.unusable_replies < MOST_UNUSABLE_REPLIES:
             return health
         problem = (
-            f"{health.unusable_replies} calls in a row gave no usable reply ({problem or 'no list of claims'}); "
-            "try a higher `max_output_tokens` or another model"
+            _THINKS_TOO_LONG
+            if thought
+            else (
+                f"{health.unusable_replies} calls in a row gave no usable reply ({problem or 'no list of claims'}); "
+                "try a higher `max_output_tokens` or another model"
+            )
         )
     failures = health.failures + (not overtaken)
     backoff = min(FIRST_PAUSE * 2 ** min(failures - 1, 16), LONGEST_PAUSE)

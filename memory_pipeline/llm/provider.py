@@ -25,8 +25,13 @@ _COMPLAINTS = {
     "max_tokens": re.compile(r"max_completion_tokens.{0,3} instead|unsupported.{0,20}max_tokens", re.I),
     "temperature": re.compile(r"temperature", re.I),
 }
-_BAD_KEY = re.compile(r"(invalid|incorrect).api.key|api.key.(is )?(not.valid|invalid)", re.I)
+_BAD_KEY = re.compile(r"(invalid|incorrect).api.key|api.key.(is )?(not.valid|invalid)|valid.api.key", re.I)
 _UNKNOWN_MODEL = re.compile(r"model.{0,80}not.(exist|found)|(unknown|invalid|no such).model|not a valid model", re.I)
+_NO_BALANCE = re.compile(
+    r"balance.{0,20}(too low|insufficient|not enough)|insufficient.(account.)?(balance|credit|funds|quota)|arrearage"
+    r"|out of credits|billing.hard.limit|余额不足|欠费",
+    re.I,
+)
 _TOO_LONG = re.compile(r"context.(length|size|window)", re.I)
 
 
@@ -53,6 +58,8 @@ class Outcome(TypedDict):
     seconds: NotRequired[float]
     retry_after_seconds: NotRequired[float]
     unsupported: NotRequired[str]
+    key_missing: NotRequired[bool]  # as under a scheduler with a bare environment: the run goes on without the model
+    only_thought: NotRequired[bool]  # the reply reached its limit before the answer began
 
 
 class _Part(BaseModel):
@@ -66,11 +73,13 @@ class _Said(BaseModel):
 
 class _Choice(BaseModel):
     message: _Said
+    finish_reason: str | None = None
 
 
 class _Usage(BaseModel):
     prompt_tokens: int | None = Field(default=None, ge=0, lt=2**31)
     completion_tokens: int | None = Field(default=None, ge=0, lt=2**31)
+    total_tokens: int | None = Field(default=None, ge=0, lt=2**31)
 
 
 class _Completion(BaseModel):
@@ -94,12 +103,16 @@ def perform(request: Request, settings: Extraction) -> Outcome:
     key = os.environ.get(settings.api_key_env, "").strip()
     if problem := _unsendable(key, settings):
         return {"call": request["call"], "result": Result.MISCONFIGURED, "problem": problem}
+    if not key and endpoint(settings) == _OPENAI:
+        return _without_key(request, settings)
     outcome: Outcome = {"call": request["call"], "result": Result.UNAVAILABLE}
     started = time.monotonic()
     try:
         outcome = _read_completion(request, _post(request, settings, key))
     except openai.APIStatusError as error:
         outcome = _read_refusal(request, settings, error.status_code, str(error.body))
+        if not key and _refuses_key(error.status_code, str(error.body)):
+            outcome = _without_key(request, settings)
         outcome["retry_after_seconds"] = _retry_after(error.response.headers)
     except (openai.APITimeoutError, httpx2.TimeoutException, TimeoutError):
         outcome["problem"] = f"no reply within {settings.timeout_seconds:g} seconds"
@@ -113,14 +126,20 @@ def perform(request: Request, settings: Extraction) -> Outcome:
 
 
 def _unsendable(key: str, settings: Extraction) -> str | None:
-    url = endpoint(settings)
-    if not _is_url(url):
+    if not _is_url(endpoint(settings)):
         return "The endpoint is no URL. Mend `extraction.base_url` or OPENAI_BASE_URL."
-    if not key and url == _OPENAI:
-        return f"OpenAI needs a key, and {settings.api_key_env} is not set. Set it, or name a server in `base_url`."
     if not (key.isascii() and key.isprintable()):
         return f"{settings.api_key_env} holds characters that no key has. Set it again."
     return None
+
+
+def _without_key(request: Request, settings: Extraction) -> Outcome:
+    problem = f"{urlsplit(endpoint(settings)).hostname} needs a key, and {settings.api_key_env} is not set"
+    return {"call": request["call"], "result": Result.MISCONFIGURED, "problem": problem, "key_missing": True}
+
+
+def _refuses_key(status: int, complaint: str) -> bool:
+    return status in (401, 403) or (status == 400 and bool(_BAD_KEY.search(complaint)))
 
 
 def _is_url(url: str) -> bool:
@@ -164,7 +183,9 @@ def _parameters(request: Request, settings: Extraction) -> dict[str, Any]:
         parameters["response_format"] = {"type": "json_schema", "json_schema": schema}
     elif "json_object" not in unsupported:
         parameters["response_format"] = {"type": "json_object"}
-    return parameters
+    if settings.reasoning_effort:
+        parameters["reasoning_effort"] = settings.reasoning_effort
+    return parameters | {"extra_body": settings.extra_body}
 
 
 def _read_completion(request: Request, body: bytes) -> Outcome:
@@ -172,12 +193,18 @@ def _read_completion(request: Request, body: bytes) -> Outcome:
     content = completion.choices[0].message.content if completion.choices else None
     reply = "".join(part.text for part in content if part.type == "text") if isinstance(content, list) else content
     usage = completion.usage or _Usage()
+    input_tokens = usage.prompt_tokens or request["estimated_tokens"]
+    # Gemini counts its thinking in the total alone.
+    output_tokens = max(usage.completion_tokens or 0, (usage.total_tokens or 0) - input_tokens)
+    was_cut = bool(completion.choices) and completion.choices[0].finish_reason == "length"
+    answer = (reply or "").rpartition("</think>")[2].strip()
     return {
         "call": request["call"],
         "result": Result.ANSWERED,
         "reply": reply or "",
-        "input_tokens": usage.prompt_tokens or request["estimated_tokens"],
-        "output_tokens": usage.completion_tokens or estimate_tokens(reply or ""),
+        "input_tokens": input_tokens,
+        "output_tokens": output_tokens or estimate_tokens(reply or ""),
+        "only_thought": was_cut and (not answer or answer.startswith("<think>")),
     }
 
 
@@ -186,7 +213,9 @@ def _read_refusal(request: Request, settings: Extraction, status: int, complaint
         return {"call": request["call"], "result": result, "problem": problem}
 
     host = urlsplit(endpoint(settings)).hostname
-    if status in (401, 403) or (status == 400 and _BAD_KEY.search(complaint)):
+    if status == 402 or (status in (400, 403, 429) and _NO_BALANCE.search(complaint)):
+        return outcome(Result.THROTTLED, f"the account at {host} has no credit left (HTTP {status})")
+    if _refuses_key(status, complaint):
         problem = f"{host} refused the key (HTTP {status}). Set {settings.api_key_env} to a key for that endpoint."
         return outcome(Result.MISCONFIGURED, problem)
     if status in (404, 405) or (status in (400, 422) and _UNKNOWN_MODEL.search(complaint)):
@@ -195,14 +224,22 @@ def _read_refusal(request: Request, settings: Extraction, status: int, complaint
             "and `extraction.base_url`, which usually ends in /v1."
         )
         return outcome(Result.MISCONFIGURED, problem)
-    if status in (402, 429):
+    if status == 429:
         return outcome(Result.THROTTLED)
     if status in (400, 422, 500, 501):
         for parameter, pattern in _COMPLAINTS.items():
             if parameter not in request["unsupported"] and pattern.search(complaint):
                 return outcome(Result.UNSUPPORTED) | {"unsupported": parameter}
+    for name in _added_fields(settings) if status in (400, 422) else ():
+        if re.search(re.escape(name).replace("_", "."), complaint, re.I):
+            problem = f"{host} refused `{name}` (HTTP {status}). Change it under [extraction], or take it out."
+            return outcome(Result.MISCONFIGURED, problem)
     is_the_batch = status in (400, 413, 422) or _TOO_LONG.search(complaint)
     return outcome(Result.UNUSABLE if is_the_batch else Result.UNAVAILABLE)
+
+
+def _added_fields(settings: Extraction) -> list[str]:
+    return [*settings.extra_body, *(["reasoning_effort"] if settings.reasoning_effort else [])]
 
 
 def _retry_after(headers: Mapping[str, str]) -> float:

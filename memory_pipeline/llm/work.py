@@ -158,11 +158,12 @@ def _call_until_stopped(home: Home, extractor: Extractor, run: str) -> None:
         record(home, outcome)
         in_flight, done = in_flight - 1, done + 1
         if outcome["result"] == Result.MISCONFIGURED:
-            refusal = outcome["problem"]
+            refusal = outcome
     if done:
         progress.advance("Asking the model", done, done)
-    if refusal:
-        raise RunFailed(f'{refusal} To run without a model, set `extractor = "local"` in {home.config_file}.')
+    if refusal and not refusal.get("key_missing"):
+        remedy = f'To run without a model, set `extractor = "local"` in {home.config_file}.'
+        raise RunFailed(f"{refusal['problem']} {remedy}")
 
 
 def _perform_into(outcomes: SimpleQueue[Outcome | Exception], request: Request, settings: Extraction) -> None:

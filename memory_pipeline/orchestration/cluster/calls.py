@@ -96,6 +96,8 @@ def _provider_answers(home: Home, extractor: Extractor, run: str) -> bool:
     while request := lease(home, extractor, run, lasting):
         outcome = perform(request, extractor.settings)
         record(home, outcome)
+        if outcome.get("key_missing"):
+            break
         if outcome["result"] == Result.MISCONFIGURED:
             raise RunFailed(outcome["problem"])
         if outcome["result"] == Result.ANSWERED:
