@@ -10,7 +10,7 @@ import pytest
 from homes import consolidated_home
 
 from memory_pipeline.errors import BadInput, NotFound
-from memory_pipeline.read.ledger import MOST_CITED
+from memory_pipeline.rulings.forecasts import MOST_CITED
 
 NOW = datetime(2026, 9, 2, 12, tzinfo=UTC)
 OPEN = (date(2026, 9, 1), "I need to finish the atlas by September 10.")

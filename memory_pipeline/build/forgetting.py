@@ -89,9 +89,9 @@ def _candidates(home: Home, space: str, selection: Selection) -> Iterator[Messag
 def _adopted_from(home: Home, space: str, ids: set[str]) -> list[Message]:
     """The copies that `confirm` made of these messages' words."""
     copies = {
-        decision.details["adopted_as"]
-        for decision in home.log.decisions(space, Action.DISMISS)
-        if "adopted_as" in decision.details and decision.spans[0].evidence_id in ids
+        ruling.details["adopted_as"]
+        for ruling in home.log.rulings(space, Action.DISMISS)
+        if "adopted_as" in ruling.details and ruling.spans[0].evidence_id in ids
     }
     return list(home.log.messages_by_id(space, copies - ids).values())
 

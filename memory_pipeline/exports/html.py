@@ -6,20 +6,21 @@ from pathlib import Path
 from string import Template
 
 from memory_pipeline.exports import Export
-from memory_pipeline.exports.discretion import Discretion
 from memory_pipeline.exports.files import write_file
+from memory_pipeline.exports.redaction import Redactor
 from memory_pipeline.exports.text import json_text
 from memory_pipeline.exports.timeline import Timeline
 from memory_pipeline.importers.filters.own_output import is_own_export
-from memory_pipeline.read.ledger import record_shown
+from memory_pipeline.rulings.forecasts import record_shown
+from memory_pipeline.store.home import Home
 
 _PARTS = Path(__file__).parent / "page"
 _SCRIPTS = ("model.js", "detail.js", "page.js")
 
 
-def export_page(discretion: Discretion, path: Path) -> Export:
+def export_page(home: Home, redactor: Redactor, path: Path) -> Export:
     path = path / "memory.html" if path.is_dir() else path
-    timeline = Timeline(discretion)
+    timeline = Timeline(redactor)
     data = timeline.data()
     style, script = _part("page.css"), "\n".join(map(_part, _SCRIPTS))
     page = Template(_part("page.html")).substitute(
@@ -30,7 +31,7 @@ def export_page(discretion: Discretion, path: Path) -> Export:
         data=json_text(data).replace("<", "\\u003c"),  # so that no message can end the element
     )
     write_file(path, [page], lambda head: head.startswith("<!doctype") and is_own_export(head))
-    record_shown(discretion.view, timeline.forecasts, seen=True)
+    record_shown(home, redactor.view.space, timeline.forecasts, seen=True)
     facts = sum(fact["states"][-1][1] is not None for fact in data["facts"])
     return Export(format="html", path=str(path), files=1, facts=facts)
 

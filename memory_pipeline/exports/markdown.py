@@ -10,9 +10,9 @@ from typing import NamedTuple
 
 from memory_pipeline.config import time_zone
 from memory_pipeline.exports import Export
-from memory_pipeline.exports.discretion import Discretion
 from memory_pipeline.exports.files import STAMP, write_folder
 from memory_pipeline.exports.quoting import quoted
+from memory_pipeline.exports.redaction import Redactor
 from memory_pipeline.exports.text import inline, shortened, slug
 from memory_pipeline.read import reflection
 from memory_pipeline.schema.columns import derive_id
@@ -50,21 +50,21 @@ class Card(NamedTuple):
         return f"{self.folder}/{stem}.md"
 
 
-def export_notes(discretion: Discretion, folder: Path) -> Export:
-    notes = _Notes(discretion)
+def export_notes(redactor: Redactor, folder: Path) -> Export:
+    notes = _Notes(redactor)
     files = dict(notes.files())
-    tidied = write_folder(folder, files, owner=f"markdown {discretion.view.space}", patterns=_PATTERNS)
+    tidied = write_folder(folder, files, owner=f"markdown {redactor.view.space}", patterns=_PATTERNS)
     return Export(format="markdown", path=str(folder), files=len(files), facts=len(notes.facts), **tidied._asdict())
 
 
 class _Notes:
-    def __init__(self, discretion: Discretion) -> None:
-        self._discretion, self._view = discretion, discretion.view
-        view = discretion.view
+    def __init__(self, redactor: Redactor) -> None:
+        self._redactor, self._view = redactor, redactor.view
+        view = redactor.view
         self._versions: dict[str, FactVersion] = {
-            version.id: version for version in discretion.shown(v for v in view.versions() if not v.retracted)
+            version.id: version for version in redactor.shown(v for v in view.versions() if not v.retracted)
         }
-        facts = sorted(map(view.reading.fact, self._versions.values()), key=lambda fact: (fact.observed_at, fact.id))
+        facts = sorted(map(view.lookup.fact, self._versions.values()), key=lambda fact: (fact.observed_at, fact.id))
         self.facts = {fact.id: fact for fact in reversed(facts)}
         self._replaced: defaultdict[str | None, list[str]] = defaultdict(list)
         for fact in facts:
@@ -86,7 +86,7 @@ class _Notes:
             cards[Card.of(fact)][_PAST if fact.status is Status.SUPERSEDED else heading].append(self._line(fact, "../"))
         loops = (loop for loop in reflection.loops(self._view) if loop.state in OPEN_STATES)
         for heading, rows in (("Open loops", loops), ("Noticed", reflection.patterns(self._view))):
-            for row in self._discretion.shown_rows(rows):
+            for row in self._redactor.shown_rows(rows):
                 cards[Card.of(row)][heading].append(f"- {inline(row.wording)}")
         return dict(sorted(cards.items(), key=lambda item: (item[0].name != OWNER, item[0].name.casefold(), item[0])))
 
@@ -104,8 +104,8 @@ class _Notes:
         day = view.known_at.astimezone(time_zone(view.config.timezone)).date()
         scope = f"Space {inline(view.space)}" + (f", project {inline(view.project)}" if view.project else "")
         blocks = [f"{scope}, as known on {day}. Each entry quotes what was said, which may not be what is so."]
-        if self._discretion.omitted:
-            blocks.append(f"Left out as sensitive: {self._discretion.omitted:,}.")
+        if self._redactor.omitted:
+            blocks.append(f"Left out as sensitive: {self._redactor.omitted:,}.")
         return _note("Memory", [*blocks, *(list(_sections(sections)) or ["There are no facts to show."])])
 
     def _line(self, fact: Fact, up: str) -> str:
@@ -119,7 +119,7 @@ class _Notes:
             "relayed": fact.relayed,
             str(fact.freshness): fact.freshness is not Freshness.FRESH and fact.status is not Status.SUPERSEDED,
         }
-        said = max(self._discretion.messages[id].said_at for id in fact.evidence_ids)
+        said = max(quote.message.said_at for quote in self._redactor.quotes(self._versions[fact.id]))
         notes = [f"said {said:%Y-%m-%d}", *(mark for mark, applies in marks.items() if applies)]
         if fact.project and fact.subject != OWNER:
             notes.append(f"about {inline(fact.subject)}")
@@ -142,7 +142,7 @@ class _Notes:
             if (other := self.facts.get(id or "")) and Card.of(other) == card
         ]
         blocks = [
-            *quoted(self._discretion, self._versions[fact.id], fact),
+            *quoted(self._redactor, self._versions[fact.id], fact),
             "## See also",
             "\n".join([*links, f"- [{card.title}](../{card.path})"]),
         ]

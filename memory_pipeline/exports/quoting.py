@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from memory_pipeline.exports.discretion import Discretion
+from memory_pipeline.exports.redaction import Redactor
 from memory_pipeline.exports.text import inline, quotation
 from memory_pipeline.schema.enums import Source
 from memory_pipeline.schema.evidence import Message
@@ -11,13 +11,13 @@ from memory_pipeline.schema.facts import Fact, FactVersion
 _MOST_QUOTES = 20  # the latest
 
 
-def quoted(discretion: Discretion, version: FactVersion, fact: Fact) -> Iterator[str]:
-    yield inline(discretion.wording(fact))
+def quoted(redactor: Redactor, version: FactVersion, fact: Fact) -> Iterator[str]:
+    yield inline(redactor.wording(fact))
     details = [("Reason", fact.reason), *(("Rejected", each) for each in fact.alternatives)]
     if lines := [f"- {name}: {inline(words)}" for name, words in details if words]:
         yield "\n".join(lines)
     yield "## Quotes"
-    quotes = discretion.quotes(version)
+    quotes = redactor.quotes(version)
     if len(quotes) > _MOST_QUOTES:
         yield f"The latest {_MOST_QUOTES} of {len(quotes):,}. `memory-pipeline why {fact.id}` has them all."
     for quote in quotes[-_MOST_QUOTES:]:

@@ -10,10 +10,11 @@ from typing import Any
 
 from memory_pipeline import progress
 from memory_pipeline.config import time_zone
-from memory_pipeline.exports.discretion import LEFT_OUT, Discretion, Quote
 from memory_pipeline.exports.quoting import speaker_of
+from memory_pipeline.exports.redaction import LEFT_OUT, Redactor
 from memory_pipeline.exports.text import visible
 from memory_pipeline.read import reflection
+from memory_pipeline.read.view import Quote
 from memory_pipeline.schema.enums import Kind, Source, Stance, Status, Timing
 from memory_pipeline.schema.evidence import OWNER, Message, local_time
 from memory_pipeline.schema.facts import FactVersion
@@ -31,19 +32,19 @@ _TURNS = (Source.USER, Source.ASSISTANT)
 class Timeline:
     """Days that the slider compares are in the home's zone, as `known_at` is. Those shown are the speaker's."""
 
-    def __init__(self, discretion: Discretion) -> None:
-        self._discretion, self._view = discretion, discretion.view
+    def __init__(self, redactor: Redactor) -> None:
+        self._redactor, self._view = redactor, redactor.view
         self._zone = time_zone(self._view.config.timezone)
-        self._reading_on = cache(lambda day: self._view.at(self._end_of(day)).reading)
+        self._lookup_on = cache(lambda day: self._view.at(self._end_of(day)).lookup)
         self._passages: list[Json] = []
         self._passage_numbers: dict[tuple[str, int, int], int] = {}
         self._turns: list[Json] = []
         self._turn_numbers: dict[tuple[str, bool], int] = {}
-        self._before, self._after = _neighbours(discretion.messages.values())
+        self._before, self._after = _neighbours(redactor.messages.values())
         self.forecasts: list[Forecast] = []
 
     def data(self) -> Json:
-        view, shown_rows = self._view, self._discretion.shown_rows
+        view, shown_rows = self._view, self._redactor.shown_rows
         facts = list(self._facts())
         self.forecasts = shown_rows(make_forecasts(view.known()))
         loops = sorted(
@@ -64,15 +65,15 @@ class Timeline:
             "reflection": {kind: [self._row(row) for row in rows] for kind, rows in reflected.items()},
             "passages": self._passages,
             "turns": self._turns,
-            "omitted": self._discretion.omitted,
+            "omitted": self._redactor.omitted,
         }
 
     def _facts(self) -> Iterator[Json]:
         by_id: defaultdict[str, list[FactVersion]] = defaultdict(list)
         for version in sorted(self._view.versions(past=True), key=lambda version: (version.known_from, version.id)):
             by_id[version.id].append(version)
-        current = (versions[-1] for versions in by_id.values() if self._view.reading.by_id(versions[-1].id))
-        self._discretion.shown(current)  # counts those that are left out
+        current = (versions[-1] for versions in by_id.values() if self._view.lookup.by_id(versions[-1].id))
+        self._redactor.shown(current)  # counts those that are left out
         for done, (id, versions) in enumerate(by_id.items(), 1):
             progress.advance("Tracing facts", done, len(by_id))
             if states := list(self._states(versions)):
@@ -81,11 +82,11 @@ class Timeline:
     def _fact(self, id: str, versions: list[FactVersion], states: list[tuple[str, Json | None]]) -> Json:
         last = versions[-1]
         fact = {"id": id, "topic": self._view.vocabulary.topic(last.topic).key, "states": states}
-        now = self._view.reading.by_id(id)
+        now = self._view.lookup.by_id(id)
         return fact | _filled(
             subject=last.subject != OWNER and visible(last.subject),
             project=last.project and visible(last.project),
-            freshness=now and self._view.reading.fact(now).freshness,
+            freshness=now and self._view.lookup.fact(now).freshness,
             said=self._said(versions),
         )
 
@@ -96,23 +97,23 @@ class Timeline:
         for day in sorted({self._day(m) for m in moments if versions[0].known_from <= m <= self._view.known_at}):
             end = self._end_of(day)
             version = next((v for v in versions if v.known_from <= end and (not v.known_to or end < v.known_to)), None)
-            state = self._state(version, day) if version and self._discretion.shows(version) else None
+            state = self._state(version, day) if version and self._redactor.shows(version) else None
             if state != previous:
                 yield day, state
             previous = state
 
     def _state(self, version: FactVersion, day: str) -> Json:
-        reading, discretion = self._reading_on(day), self._discretion
+        lookup, redactor = self._lookup_on(day), self._redactor
 
         def other(id: str | None) -> Json | None:
-            if not (found := reading.by_id(id)):
+            if not (found := lookup.by_id(id)):
                 return None
-            return {"id": id, "quote": visible(found.quote)} if discretion.shows(found) else {"quote": LEFT_OUT}
+            return {"id": id, "quote": visible(found.quote)} if redactor.shows(found) else {"quote": LEFT_OUT}
 
         def spoken_day(moment: datetime | None) -> str | None:
             return local_time(moment, version.utc_offset_minutes).date().isoformat() if moment else None
 
-        status = reading.status(version)
+        status = lookup.status(version)
         is_period = version.timing in (Timing.OCCASION, Timing.FUTURE) or version.kind is Kind.EVENT
         marks = {
             "pinned": version.pinned,
@@ -122,7 +123,7 @@ class Timeline:
             "relayed": version.relayed,
             f"{version.source} source": version.source is not Source.USER,
         }
-        proposal = discretion.proposal(version)
+        proposal = redactor.proposal(version)
         return _filled(
             status=status,
             kind=version.kind,
@@ -137,7 +138,7 @@ class Timeline:
             reason=version.reason and visible(version.reason),
             alternatives=list(map(visible, version.alternatives)),
             proposal=proposal and visible(proposal),
-            retraction=version.retraction_reason and visible(discretion.veiled(version.retraction_reason)),
+            retraction=version.retraction_reason and visible(redactor.redacted(version.retraction_reason)),
             successor=status is not Status.DISPUTED and other(version.superseded_by),
             rival=other(version.disputed_with),
             challenger=other(version.challenged_by),
@@ -151,17 +152,15 @@ class Timeline:
             ended = (
                 [self._day(version.known_to)] if version.known_to and version.known_to <= self._view.known_at else []
             )
-            for quote in self._discretion.quotes(version):
+            for quote in self._redactor.quotes(version):
                 first = spans.get(quote.claim_id) or [self._passage(quote), self._day(joined[quote.claim_id])]
                 spans[quote.claim_id] = first[:2] + ended
         return sorted(spans.values(), key=lambda span: self._passages[span[0]]["when"])
 
     def _row(self, row: Reflection) -> Json:
         def cited(ids: Iterable[str]) -> list[int]:
-            messages = [message for id in ids if (message := self._discretion.messages.get(id))]
-            return [
-                self._turn(message) for message in messages[-_MOST_CITED:] if self._view.in_project(message.project)
-            ]
+            messages = [message for id in ids if (message := self._redactor.messages.get(id))]
+            return [self._turn(message) for message in messages[-_MOST_CITED:]]
 
         return _filled(
             id=row.id,
@@ -180,7 +179,7 @@ class Timeline:
         if (key := (message.id, quote.start, quote.end)) not in self._passage_numbers:
             self._passage_numbers[key] = len(self._passages)
             passage = self._heading(message) | {"id": visible(message.id), "quote": visible(quote.text)}
-            if self._view.in_project(message.project):  # a personal fact brings its quote along, and no more
+            if message.id in self._redactor.messages:  # a personal fact brings its quote along, and no more
                 earlier, later = self._before.get(message.id), self._after.get(message.id)
                 passage |= _filled(
                     before=self._excerpt(message, quote.start - _CONTEXT_CHARACTERS, quote.start, cut_end=False),
@@ -199,13 +198,13 @@ class Timeline:
             # A reply to something sensitive is about it too, in words that no list can know.
             answered = self._before.get(message.id)
             is_reply = answered and speaker_of(answered) != speaker_of(message)
-            is_hidden = answered and is_reply and self._discretion.hides_some_of(answered)
+            is_hidden = answered and is_reply and self._redactor.hides_some_of(answered)
             text = LEFT_OUT if is_hidden else self._excerpt(message, start, start + _CONTEXT_CHARACTERS)
             self._turns.append(self._heading(message) | {"text": text})
         return self._turn_numbers[key]
 
     def _excerpt(self, message: Message, start: int, end: int, *, cut_start: bool = True, cut_end: bool = True) -> str:
-        text = visible(self._discretion.excerpt(message, max(0, start), min(end, len(message.text))))
+        text = visible(self._redactor.excerpt(message, max(0, start), min(end, len(message.text))))
         if cut_start and start > 0:
             text = "…" + _FIRST_WORD.sub("", text)
         return _LAST_WORD.sub("", text) + "…" if cut_end and end < len(message.text) else text

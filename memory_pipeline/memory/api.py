@@ -14,7 +14,7 @@ from memory_pipeline.config import time_zone
 from memory_pipeline.errors import BadArgument, BadInput
 from memory_pipeline.exports import FORMATS, Export
 from memory_pipeline.memory.arguments import checked
-from memory_pipeline.schema.enums import Action, Origin, Source
+from memory_pipeline.schema.enums import Origin, Source
 from memory_pipeline.schema.evidence import DEFAULT_SPACE
 from memory_pipeline.schema.labels import Filter
 from memory_pipeline.schema.times import Time, read_time
@@ -137,7 +137,6 @@ class Memory:
         and `metadata` are your own labels, by which reads and `forget` can filter.
         """
         from memory_pipeline.importers.ingest import remember
-        from memory_pipeline.schema.enums import Origin
 
         def log() -> str:
             return remember(
@@ -158,15 +157,15 @@ class Memory:
 
         if not (assumed := list(assumes)):
             return log()
-        from memory_pipeline.read.decisions import assume
+        from memory_pipeline.rulings.facts import assume
 
-        return self._read(lambda view: assume(view, assumed, log), space)
+        return self._read(lambda view: assume(self._home, view, assumed, log), space)
 
     def retract(self, fact_id: str, reason: str, *, space: str | None = None) -> None:
         """Withdraw a fact, or a row that a gate refuses. What it had superseded stands again."""
-        from memory_pipeline.read.decisions import retract
+        from memory_pipeline.rulings.facts import retract
 
-        self._read(lambda view: retract(view, fact_id, reason), space)
+        self._read(lambda view: retract(self._home, view, fact_id, reason), space)
 
     def forget(
         self,
@@ -373,21 +372,21 @@ class Memory:
         verified fact after the next run. Then the result is the new message's id; otherwise it is `id`.
         """
         from memory_pipeline.importers.ingest import remember
-        from memory_pipeline.read.adopting import confirm
+        from memory_pipeline.rulings.review import confirm
 
-        def adopt(text: str, source: Message) -> str:
+        def adopt(text: str, source: "Message") -> str:
             speaker = source.speaker if source.role is Source.USER else None
             return remember(
                 self._home, text, space=source.space, project=source.project, speaker=speaker, origin=Origin.CONFIRMED
             )
 
-        return self._read(lambda view: confirm(view, id, adopt, pin=pin, condition=condition), space)
+        return self._read(lambda view: confirm(self._home, view, id, adopt, pin=pin, condition=condition), space)
 
     def dismiss(self, id: str, *, space: str | None = None) -> None:
         """Turn down an item of `review`. Its message stays."""
-        from memory_pipeline.read.adopting import dismiss
+        from memory_pipeline.rulings.review import dismiss
 
-        self._read(lambda view: dismiss(view, id), space)
+        self._read(lambda view: dismiss(self._home, view, id), space)
 
     def sample(self, size: int, *, space: str | None = None, project: str | None = None) -> "list[Fact]":
         """Random facts for the owner to `rate`."""
@@ -397,12 +396,9 @@ class Memory:
 
     def rate(self, fact_id: str, right: bool, *, space: str | None = None) -> None:
         """Say whether a sampled fact is right. `status` reports the share; the fact itself is not changed."""
-        from memory_pipeline.read.decisions import decide_on, fact_version
+        from memory_pipeline.rulings.facts import rate
 
-        self._read(
-            lambda view: decide_on(view, fact_version(view, fact_id), Action.RATE, fact=fact_id, right=right),
-            space,
-        )
+        self._read(lambda view: rate(self._home, view, fact_id, right), space)
 
     # Reflection and forecasts
 
@@ -434,17 +430,20 @@ class Memory:
         self, loop_id: str, state: str = "resolved", note: str | None = None, *, space: str | None = None
     ) -> "Loop":
         """Say that a loop is `resolved` or `abandoned`."""
-        from memory_pipeline.read.reflection import close_loop
+        from memory_pipeline.rulings.loops import close_loop
 
-        return self._read(lambda view: close_loop(view, loop_id, state, note), space)
+        return self._read(lambda view: close_loop(self._home, view, loop_id, state, note), space)
 
     def forecasts(
         self, *, seen: bool = True, space: str | None = None, project: str | None = None, known_at: Time | None = None
     ) -> "list[Forecast]":
         """How comparable plans went, for each open plan with a deadline. `seen`: whether a person will see them."""
         from memory_pipeline.read.reflection import forecasts
+        from memory_pipeline.rulings.forecasts import record_shown
 
-        return self._read(lambda view: forecasts(view, seen=seen), space, project, known_at)
+        made = self._read(forecasts, space, project, known_at)
+        record_shown(self._home, self._space(space), made, seen=seen)
+        return made
 
     def log_forecast(
         self,
@@ -458,21 +457,23 @@ class Memory:
         project: str | None = None,
     ) -> "LedgerEntry":
         """Put a forecast of your own in the ledger. It is searchable, and never backs a fact."""
-        from memory_pipeline.read.ledger import log_forecast
+        from memory_pipeline.rulings.forecasts import log_forecast
 
         def log() -> str:
             return self.remember(text, role="forecast", space=space, project=project)
 
         due_at, cited = self._time("due", due), tuple(evidence_ids)
         return self._read(
-            lambda view: log_forecast(view, log, probability, due=due_at, evidence_ids=cited, seen=seen), space, project
+            lambda view: log_forecast(self._home, view, log, probability, due=due_at, evidence_ids=cited, seen=seen),
+            space,
+            project,
         )
 
     def settle_forecast(self, forecast_id: str, came_true: bool, *, space: str | None = None) -> "LedgerEntry":
         """Say how a forecast turned out."""
-        from memory_pipeline.read.ledger import settle_forecast
+        from memory_pipeline.rulings.forecasts import settle_forecast
 
-        return self._read(lambda view: settle_forecast(view, forecast_id, came_true), space)
+        return self._read(lambda view: settle_forecast(self._home, view, forecast_id, came_true), space)
 
     def ledger(self, *, space: str | None = None, project: str | None = None, known_at: Time | None = None) -> "Ledger":
         """Every logged or shown forecast, how it was settled, and the Brier scores."""
@@ -567,10 +568,13 @@ class Memory:
                 from memory_pipeline.exports.jsonl import export_log
 
                 return export_log(self._home, target, self._space(space), project, self._time("known_at", known_at))
-            from memory_pipeline.exports.reading import export_view
+            from memory_pipeline.exports.readable import export_view
 
             return self._read(
-                lambda view: export_view(view, format, target, sensitive=sensitive), space, project, known_at
+                lambda view: export_view(self._home, view, format, target, sensitive=sensitive),
+                space,
+                project,
+                known_at,
             )
 
     def connect(self, agent: str, *, write: bool = False, space: str | None = None) -> "Connection":

@@ -7,8 +7,8 @@ from memory_pipeline.build.status import LogCounts, Published, Waiting
 from memory_pipeline.errors import Damaged
 from memory_pipeline.llm.work import QueueStatus, queue_status
 from memory_pipeline.orchestration.reports import RunReport, last_run
+from memory_pipeline.read.proportions import Share
 from memory_pipeline.read.review import rated_right
-from memory_pipeline.read.shares import Share
 from memory_pipeline.schema.enums import Action
 from memory_pipeline.store.home import Home
 
@@ -44,6 +44,6 @@ def home_status(home: Home, space: str | None) -> HomeStatus:
         waiting=waiting,
         model_queue=queue_status(home) if home.config.extraction.extractor == "openai" else None,
         last_run=run,
-        rated_right=rated_right(home.log.decisions(space, Action.RATE)),
+        rated_right=rated_right(home.log.rulings(space, Action.RATE)),
         problems=list(filter(None, problems)),
     )

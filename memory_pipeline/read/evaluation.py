@@ -16,9 +16,9 @@ from memory_pipeline import progress
 from memory_pipeline.config import time_zone
 from memory_pipeline.errors import BadInput
 from memory_pipeline.read.blocks import count_tokens
+from memory_pipeline.read.proportions import Share, proportion
 from memory_pipeline.read.reader import Reader
 from memory_pipeline.read.recall import LONGEST_QUERY, Verdict, recall
-from memory_pipeline.read.shares import Share, share
 from memory_pipeline.schema.times import read_time
 
 _LAYOUT = 'A line looks like {"question": "Where do I live?", "evidence": ["m1"]}; no answer is "evidence": [].'
@@ -85,18 +85,18 @@ def evaluate(reader: Reader, questions_path: str | os.PathLike[str], *, space: s
     return Evaluation(
         k=k,
         questions=len(outcomes),
-        hit_at_k=share(bool(outcome.ranks) for outcome in answerable),
-        all_at_k=share(len(outcome.ranks) == len(set(outcome.asked.labelled.evidence)) for outcome in answerable),
+        hit_at_k=proportion(bool(outcome.ranks) for outcome in answerable),
+        all_at_k=proportion(len(outcome.ranks) == len(set(outcome.asked.labelled.evidence)) for outcome in answerable),
         mrr=_mean([1 / outcome.ranks[0] if outcome.ranks else 0 for outcome in answerable]),
-        false_refusals=share(outcome.verdict is Verdict.NONE for outcome in answerable),
-        caught_unanswerables=share(outcome.verdict is Verdict.NONE for outcome in unanswerable),
-        found_answerables=share(outcome.verdict is Verdict.FOUND for outcome in answerable),
-        found_unanswerables=share(outcome.verdict is Verdict.FOUND for outcome in unanswerable),
-        project_leaks=share(outcome.leaked for outcome in outcomes if outcome.asked.labelled.project is not None),
+        false_refusals=proportion(outcome.verdict is Verdict.NONE for outcome in answerable),
+        caught_unanswerables=proportion(outcome.verdict is Verdict.NONE for outcome in unanswerable),
+        found_answerables=proportion(outcome.verdict is Verdict.FOUND for outcome in answerable),
+        found_unanswerables=proportion(outcome.verdict is Verdict.FOUND for outcome in unanswerable),
+        project_leaks=proportion(outcome.leaked for outcome in outcomes if outcome.asked.labelled.project is not None),
         prompt_tokens_median=statistics.median_high(outcome.tokens for outcome in outcomes),
         prompt_tokens_max=max(outcome.tokens for outcome in outcomes),
         hit_at_k_by_kind={
-            kind: share(bool(outcome.ranks) for outcome in answerable if outcome.asked.labelled.kind == kind)
+            kind: proportion(bool(outcome.ranks) for outcome in answerable if outcome.asked.labelled.kind == kind)
             for kind in kinds
         },
         missed_lines=sorted(outcome.asked.line for outcome in answerable if not outcome.ranks),

@@ -9,6 +9,7 @@ import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
+from memory_pipeline.read.scope import Scope
 from memory_pipeline.read.stored import Stored
 from memory_pipeline.read.wording import Said, word_fact
 from memory_pipeline.schema.enums import Freshness, Source, Stance, Status, Timing
@@ -25,7 +26,7 @@ _INDIRECT_CONFIDENCE = 0.6  # the most for what is inferred or relayed
 _DOUBT_LEFT_BY_A_REPEAT = 0.6
 
 
-class Standing(NamedTuple):
+class MessageStatus(NamedTuple):
     """What has become of the facts that one message backs."""
 
     superseded: bool = False
@@ -64,7 +65,7 @@ class FactTable:
 
     @cached_property
     def ever_ended(self) -> frozenset[str]:
-        """The messages behind any version that is superseded or retracted: few, and all that `standing` looks into."""
+        """The messages behind any version that is superseded or retracted: few, and all that `message_status` reads."""
         ended = self.frame.filter(pl.col("superseded_by").is_not_null() | pl.col("retracted"))
         return frozenset(ended["evidence_ids"].explode().drop_nulls())
 
@@ -76,19 +77,19 @@ def _index(pairs: pl.DataFrame) -> dict[str, list[int]]:
     return rows
 
 
-class FactReading:
-    def __init__(
-        self, table: FactTable, stored: Stored, vocabulary: Vocabulary, known_at: datetime, valid_at: datetime
-    ) -> None:
+class FactLookup:
+    """The facts that one view sees, by id or by message."""
+
+    def __init__(self, table: FactTable, stored: Stored, vocabulary: Vocabulary, scope: Scope) -> None:
         self._table, self._stored, self._vocabulary = table, stored, vocabulary
-        self._known_at, self._valid_at = known_at, valid_at
+        self._scope, self._known_at, self._valid_at = scope, scope.known_at, scope.valid_at
 
     def by_id(self, id: str | None) -> FactVersion | None:
         rows = self._table.rows_by_id.get(id, []) if id else []
-        return next(iter(self._table.believed(rows, self._known_at)), None)
+        return next(iter(self._believed(rows)), None)
 
     def backed_by(self, evidence_id: str) -> list[FactVersion]:
-        versions = self._table.believed(self._table.rows_by_message.get(evidence_id, []), self._known_at)
+        versions = self._believed(self._table.rows_by_message.get(evidence_id, []))
         return [version for version in versions if evidence_id in self.evidence_ids(version)]
 
     def evidence_ids(self, version: FactVersion) -> list[str]:
@@ -107,13 +108,13 @@ class FactReading:
         announced = version.timing in (Timing.FUTURE, Timing.OCCASION)
         return announced and self._said(version.evidence_ids[0]).at <= self._valid_at
 
-    def standing(self, evidence_id: str) -> Standing:
+    def message_status(self, evidence_id: str) -> MessageStatus:
         if evidence_id not in self._table.ever_ended:
-            return Standing()
+            return MessageStatus()
         versions = self.backed_by(evidence_id)
         replaced = [v for v in versions if v.superseded_by and self.status(v) is Status.SUPERSEDED]
         current = [id for version in replaced for id in self.evidence_ids(self.current(version))[-3:]]
-        return Standing(
+        return MessageStatus(
             superseded=bool(replaced),
             retracted=any(version.retracted for version in versions),
             replaced_by=tuple(dict.fromkeys(id for id in current if id != evidence_id)),
@@ -125,7 +126,7 @@ class FactReading:
         occasions = len({each.day for each in said})
         status = self.status(version)
         freshness = self._freshness(version, said[-1].at)
-        proposal = self._text(version.proposal_id)
+        proposal = self.proposal(version)
         others = [*map(self.by_id, (version.superseded_by, version.disputed_with, version.challenged_by))]
         # The wording quotes the others and the proposal too.
         sensitive = any(map(self._is_sensitive, filter(None, (version, *others)))) or bool(
@@ -181,6 +182,9 @@ class FactReading:
             version = following
         return version
 
+    def _believed(self, rows: list[int]) -> list[FactVersion]:
+        return [v for v in self._table.believed(rows, self._known_at) if self._scope.has_project(v.project)]
+
     def _freshness(self, version: FactVersion, last_said: datetime) -> Freshness:
         days = self._vocabulary.topic(version.topic).stale_after_days
         # A plan doesn't age before it is due.
@@ -195,20 +199,21 @@ class FactReading:
         at = from_micros(micros)
         return Said(at, local_time(at, offset).date(), bool(dated))
 
-    def _text(self, evidence_id: str | None) -> str | None:
-        row = self._stored.row_of.get(evidence_id) if evidence_id else None
+    def proposal(self, version: FactVersion) -> str | None:
+        """The assistant's turn that a yes answered."""
+        row = self._stored.row_of.get(version.proposal_id) if version.proposal_id else None
         return None if row is None else str(self._stored.messages["text"][row])
 
     @cached_property
     def _clocks(self) -> NDArray[np.int64]:
         columns = pl.col("observed_at", "utc_offset_minutes", "dated").cast(pl.Int64)
-        return self._stored.cached("clocks", lambda: self._stored.messages.select(columns).to_numpy(order="c"))
+        return self._stored.cache.get("clocks", lambda: self._stored.messages.select(columns).to_numpy(order="c"))
 
     @cached_property
     def _sensitive_claims(self) -> frozenset[str]:
         """One sentence can say a plain thing and a sensitive one, and its facts share the quote."""
         topics = [key for key, topic in self._vocabulary.items() if topic.sensitive]
-        return self._stored.latest(
+        return self._stored.cache.latest(
             "sensitive",
             tuple(topics),
             lambda: frozenset(self._stored.table("topics").filter(pl.col("topic").is_in(topics))["claim_id"].to_list()),

@@ -30,7 +30,7 @@ def history(view: View, topic: str | None, subject: str | None) -> list[Fact]:
     for version in view.versions(topic, subject, past=True):
         closed = version.known_to if version.known_to and version.known_to <= view.known_at else None
         then = view.at(closed - timedelta(microseconds=1)) if closed else view
-        facts.append(replace(then.reading.fact(version), known_to=closed))
+        facts.append(replace(then.lookup.fact(version), known_to=closed))
     return sorted(facts, key=lambda fact: (fact.subject, fact.topic, fact.known_from, fact.observed_at, fact.id))
 
 
@@ -45,8 +45,8 @@ def diff(view: View, since: datetime) -> Diff:
         after = now.get(before.id)
         if after is None or after.status is Status.ACTIVE or after.status is before.status:
             continue  # it stands, or has merged into a fact that says the same
-        version = view.reading.by_id(after.disputed_with if after.status is Status.DISPUTED else after.id)
-        successor = view.reading.current(version) if version else None
+        version = view.lookup.by_id(after.disputed_with if after.status is Status.DISPUTED else after.id)
+        successor = view.lookup.current(version) if version else None
         if successor is None or successor.id == after.id or successor.id not in now:
             ended.append(after)
             continue

@@ -7,6 +7,7 @@ from datetime import datetime
 from typing import TypeVar
 
 from memory_pipeline.errors import Damaged
+from memory_pipeline.read.scope import Scope
 from memory_pipeline.read.stored import OpenSnapshot, Stored
 from memory_pipeline.read.view import Latest, View
 from memory_pipeline.schema.enums import Action
@@ -32,7 +33,9 @@ class Reader:
     ) -> View:
         latest = self._latest(space)
         known_at = known_at or self.home.now()
-        return View(self.home, latest, project, known_at, valid_at or known_at)
+        return View(
+            self.home, latest, Scope(space=space, project=project, known_at=known_at, valid_at=valid_at or known_at)
+        )
 
     def retrying(self, read: Callable[[], Answer]) -> Answer:
         """Readers hold no lease, so a run may delete a snapshot under them. Then the pointer names a newer one."""
@@ -81,12 +84,12 @@ class Reader:
             head = log.head()
             reached = {partition.month: mark.position for partition, mark in log.partitions(space).items()}
             if before and before.reached.get(WHOLE_SPACE) == reached.get(WHOLE_SPACE):
-                stored, decisions, tail, held = before.stored, before.decisions, before.tail, before.reached
+                stored, rulings, tail, held = before.stored, before.rulings, before.tail, before.reached
             else:
-                decisions = log.decisions(space)
+                rulings = log.rulings(space)
                 purged_to = self._open.snapshot.purged_to if self._open else 0
-                forgets = [d for d in decisions if d.action is Action.FORGET and d.position > purged_to]
-                forgotten = frozenset(span.evidence_id for decision in forgets for span in decision.spans)
+                forgets = [r for r in rulings if r.action is Action.FORGET and r.position > purged_to]
+                forgotten = frozenset(span.evidence_id for ruling in forgets for span in ruling.spans)
                 same_rows = before and before.stored.forgotten == forgotten
                 stored = before.stored if before and same_rows else Stored(self._open, space, forgotten)
                 tail, held = [], stored.positions
@@ -98,7 +101,7 @@ class Reader:
             ]
         if newer:
             tail = sorted([*tail, *newer], key=lambda m: (m.observed_at, m.conversation or "", m.position))
-        return Latest(stored=stored, tail=tail, decisions=decisions, reached=reached, head=head)
+        return Latest(stored=stored, tail=tail, rulings=rulings, reached=reached, head=head)
 
     def _evict(self, keep: str) -> None:
         sizes = {name: latest.nbytes + _SPACE_BYTES for name, latest in self._spaces.items() if name != keep}

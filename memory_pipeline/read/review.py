@@ -8,11 +8,11 @@ from enum import StrEnum
 import polars as pl
 
 from memory_pipeline.errors import BadInput
-from memory_pipeline.read.shares import Share, share
+from memory_pipeline.read.proportions import Share, proportion
 from memory_pipeline.read.view import View
 from memory_pipeline.schema.claims import Quarantined
 from memory_pipeline.schema.enums import Action, Origin, Status
-from memory_pipeline.schema.evidence import Decision, Message, Span
+from memory_pipeline.schema.evidence import Message, Ruling, Span
 from memory_pipeline.schema.facts import Fact
 from memory_pipeline.schema.frames import from_frame
 
@@ -39,11 +39,11 @@ class ReviewItem:
 def review(view: View, *, imported: bool = False) -> list[ReviewItem]:
     items = []
     for version in view.versions():
-        rival = view.reading.by_id(version.disputed_with)
+        rival = view.lookup.by_id(version.disputed_with)
         # Of two sides, the later one is the item.
-        if rival and version.superseded_by is None and view.reading.status(version) is Status.DISPUTED:
-            fact, kind = view.reading.fact(version), Matter.PROFILE_CHANGE if rival.pinned else Matter.DISPUTE
-            against = view.reading.fact(rival)
+        if rival and version.superseded_by is None and view.lookup.status(version) is Status.DISPUTED:
+            fact, kind = view.lookup.fact(version), Matter.PROFILE_CHANGE if rival.pinned else Matter.DISPUTE
+            against = view.lookup.fact(rival)
             items.append(
                 ReviewItem(kind=kind, id=fact.id, quote=fact.quote, evidence_ids=fact.evidence_ids, against=against)
             )
@@ -60,9 +60,9 @@ def review(view: View, *, imported: bool = False) -> list[ReviewItem]:
 
 def unconfirmed_imports(view: View) -> list[Message]:
     """Another system's memories that nobody has adopted or turned down, in the order said."""
-    stored = view.stored.messages.filter(view.mask).filter(pl.col("origin") == Origin.IMPORTED_MEMORY.value)
+    stored = view.consolidated().filter(pl.col("origin") == Origin.IMPORTED_MEMORY.value)
     newer = [message for message in view.tail if message.origin == Origin.IMPORTED_MEMORY]
-    settled = {span.evidence_id for span in _spans(view.decisions, Action.DISMISS)}
+    settled = {span.evidence_id for span in _spans(view.rulings, Action.DISMISS)}
     waiting = (message for message in (*from_frame(Message, stored), *newer) if message.id not in settled)
     return sorted(waiting, key=lambda message: (message.observed_at, message.id))
 
@@ -76,21 +76,21 @@ def sample(view: View, size: int) -> list[Fact]:
     """Random facts that hold and have no rating yet."""
     if size < 1:
         raise BadInput(f"{size!r} is no size for a sample. Give a whole number from 1.")
-    rated = {decision.details.get("fact") for decision in view.decisions if decision.action is Action.RATE}
-    unrated = [version for version in view.versions() if version.id not in rated and view.reading.holds(version)]
-    return [view.reading.fact(version) for version in random.sample(unrated, min(size, len(unrated)))]
+    rated = {ruling.details.get("fact") for ruling in view.rulings if ruling.action is Action.RATE}
+    unrated = [version for version in view.versions() if version.id not in rated and view.lookup.holds(version)]
+    return [view.lookup.fact(version) for version in random.sample(unrated, min(size, len(unrated)))]
 
 
-def rated_right(ratings: Iterable[Decision]) -> Share:
+def rated_right(ratings: Iterable[Ruling]) -> Share:
     """A fact's last rating counts."""
     last = {(rating.space, rating.details["fact"]): rating.details["right"] for rating in ratings}
-    return share(list(last.values()))
+    return proportion(list(last.values()))
 
 
 def _unreviewed_quarantine(view: View) -> list[Quarantined]:
-    settled = _spans(view.decisions, Action.DISMISS)
+    settled = _spans(view.rulings, Action.DISMISS)
     return [held for held in view.quarantine() if span_of(held) not in settled]
 
 
-def _spans(decisions: Iterable[Decision], action: Action) -> set[Span]:
-    return {span for decision in decisions if decision.action is action for span in decision.spans}
+def _spans(rulings: Iterable[Ruling], action: Action) -> set[Span]:
+    return {span for ruling in rulings if ruling.action is action for span in ruling.spans}

@@ -40,7 +40,7 @@ class TopicSuggestion:
 
 def topic_counts(view: View) -> list[TopicCount]:
     """Every topic, the fullest first."""
-    counts = Counter(view.vocabulary.topic(v.topic).key for v in view.versions() if view.reading.holds(v))
+    counts = Counter(view.vocabulary.topic(v.topic).key for v in view.versions() if view.lookup.holds(v))
     found = [TopicCount(facts=counts[key], **asdict(topic)) for key, topic in view.vocabulary.items()]
     return sorted(found, key=lambda topic: -topic.facts)
 
@@ -49,7 +49,7 @@ def suggest_topics(view: View) -> list[TopicSuggestion]:
     """The words that the most facts in `other` share, leaving out those that are as much at home in other topics."""
     unfiled: dict[str, set[str]] = defaultdict(set)
     filed: Counter[str] = Counter()
-    for topic, quote in {(v.topic, v.quote) for v in view.versions() if view.reading.holds(v)}:
+    for topic, quote in {(v.topic, v.quote) for v in view.versions() if view.lookup.holds(v)}:
         for word in keywords(quote):
             if topic == OTHER_TOPIC:
                 unfiled[word].add(quote)

@@ -1,21 +1,28 @@
-"""What one read may see. This is the one place that applies space, project, `known_at`, tombstones and privacy."""
+"""The one door for reads. All that a `View` hands out has passed space, project, `known_at`, tombstones and privacy.
+
+The unfiltered snapshot is private to it, and import-linter keeps other modules from opening that themselves.
+"""
 
 from bisect import bisect_right
-from collections.abc import Iterable
-from dataclasses import dataclass
+from collections.abc import Callable, Collection, Iterable
+from dataclasses import dataclass, replace
 from datetime import datetime
 from functools import cached_property
 from operator import attrgetter
+from typing import Any, NamedTuple, TypeVar
 
 import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
-from memory_pipeline.read.facts import FactReading, FactTable
+from memory_pipeline.read.cache import Cache
+from memory_pipeline.read.facts import FactLookup, FactTable
+from memory_pipeline.read.log_view import LogView
+from memory_pipeline.read.scope import Scope
 from memory_pipeline.read.stored import Stored
 from memory_pipeline.schema.claims import Quarantined, Statement
 from memory_pipeline.schema.enums import Action, Status
-from memory_pipeline.schema.evidence import Decision, Message
+from memory_pipeline.schema.evidence import Message, Ruling, Span
 from memory_pipeline.schema.facts import Fact, FactVersion
 from memory_pipeline.schema.frames import from_frame, row_at, to_frame
 from memory_pipeline.schema.times import to_micros
@@ -24,8 +31,13 @@ from memory_pipeline.stages.facts.rulings import FACT_ACTIONS
 from memory_pipeline.stages.known import Known, know
 from memory_pipeline.stages.statements import join_statements
 from memory_pipeline.stages.vocabulary import load_vocabulary
+from memory_pipeline.store import ledger
 from memory_pipeline.store.home import Home
 from memory_pipeline.store.log import WHOLE_SPACE
+from memory_pipeline.store.vectors import StoredVectors, VectorStore
+
+Row = TypeVar("Row")
+Mask = NDArray[np.bool_]
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -34,7 +46,7 @@ class Latest:
 
     stored: Stored
     tail: list[Message]  # in the order said
-    decisions: list[Decision]
+    rulings: list[Ruling]
     reached: dict[str, int]  # by month, the log position that this includes
     head: int
 
@@ -43,110 +55,240 @@ class Latest:
         return self.stored.nbytes + 1000 * len(self.tail)
 
 
+class Quote(NamedTuple):
+    """A claim in its message."""
+
+    claim_id: str
+    extractor: str
+    message: Message
+    start: int
+    end: int
+
+    @property
+    def text(self) -> str:
+        return self.message.text[self.start : self.end]
+
+    @property
+    def span(self) -> Span:
+        return Span(self.message.id, self.start, self.end)
+
+
+class Searchable(NamedTuple):
+    """The whole snapshot, so that one search index serves every read, and the rows of it that this read may use."""
+
+    messages: pl.DataFrame
+    passages: pl.DataFrame
+    hits: Mask  # the messages that may be shown
+    searched: Mask  # also those of other projects through which a personal fact is found
+
+
 class View:
-    def __init__(self, home: Home, latest: Latest, project: str | None, known_at: datetime, valid_at: datetime) -> None:
-        self.home = home
+    def __init__(self, home: Home, latest: Latest, scope: Scope) -> None:
         self.config = home.config
         self.vocabulary = load_vocabulary(home.topics_file)
-        self.stored = latest.stored
-        self.space = latest.stored.space
-        self.project = project
-        self.known_at = known_at
-        self.valid_at = valid_at
-        self._latest = latest
+        self.space, self.project = scope.space, scope.project
+        self.known_at, self.valid_at = scope.known_at, scope.valid_at
+        self.cache: Cache = latest.stored.cache  # shared by all views of the snapshot, so a key names what it covers
+        self._home, self._latest, self._stored, self._scope = home, latest, latest.stored, scope
 
     def at(self, known_at: datetime, valid_at: datetime | None = None) -> "View":
         """The same state of the home, as known at another time."""
-        return View(self.home, self._latest, self.project, known_at, valid_at or known_at)
+        return View(self._home, self._latest, replace(self._scope, known_at=known_at, valid_at=valid_at or known_at))
 
     @cached_property
-    def mask_any_project(self) -> NDArray[np.bool_]:
-        times = self.stored.cached("times", lambda: self.stored.messages["observed_at"].cast(pl.Int64).to_numpy())
-        mask = np.zeros(len(times), dtype=np.bool_)
-        mask[: np.searchsorted(times, to_micros(self.known_at), side="right")] = True
-        return mask
+    def across_projects(self) -> "View":
+        """For asking whether something exists. Don't show the words that it gives."""
+        return View(self._home, self._latest, replace(self._scope, project=None))
 
-    @cached_property
-    def mask(self) -> NDArray[np.bool_]:
-        if self.project is None:
-            return self.mask_any_project
-        projects = self.stored.messages["project"]
-        in_project: NDArray[np.bool_] = self.stored.latest(
-            "project", self.project, lambda: (projects == self.project).fill_null(True).to_numpy()
-        )
-        return self.mask_any_project & in_project
-
-    @cached_property
-    def tail(self) -> list[Message]:
-        known = self._latest.tail[: bisect_right(self._latest.tail, self.known_at, key=attrgetter("observed_at"))]
-        return known if self.project is None else [message for message in known if self.in_project(message.project)]
-
-    @cached_property
-    def decisions(self) -> list[Decision]:
-        return [decision for decision in self._latest.decisions if decision.observed_at <= self.known_at]
-
-    def in_project(self, project: str | None) -> bool:
-        return self.project is None or project in (None, self.project)
-
-    def private(self) -> list[Message]:
-        return [message for message in self.home.log.private_messages(self.space) if self._sees(message)]
+    # Messages
 
     def message(self, id: str) -> Message | None:
-        message = self.cited(id)
-        return message if message and self.in_project(message.project) else None
-
-    def cited(self, id: str) -> Message | None:
-        """A message of any project: a personal fact may quote one."""
-        if (row := self.stored.row_of.get(id)) is not None:
-            message: Message | None = row_at(Message, self.stored.messages, row)
-        else:
-            message = next((each for each in self._latest.tail if each.id == id), None)
-        return message if message and message.observed_at <= self.known_at else None
+        row = self._stored.row_of.get(id)
+        message = self._tail_by_id.get(id) if row is None else row_at(Message, self._stored.messages, row)
+        return message if message and self._scope.sees(message) else None
 
     def messages(self) -> list[Message]:
         """In the order said."""
-        stored = from_frame(Message, self.stored.messages.filter(self.mask))
+        stored = from_frame(Message, self.consolidated())
         return sorted([*stored, *self.tail], key=lambda m: (m.observed_at, m.conversation or "", m.position))
 
+    def consolidated(self) -> pl.DataFrame:
+        """The messages that a run has read, in the order said."""
+        return self._stored.messages.filter(self._mask)
+
+    @cached_property
+    def tail(self) -> list[Message]:
+        """The messages that no run has read yet, in the order said."""
+        known = self._latest.tail[: bisect_right(self._latest.tail, self.known_at, key=attrgetter("observed_at"))]
+        return known if self.project is None else list(filter(self._scope.sees, known))
+
+    def private(self) -> list[Message]:
+        return list(filter(self._scope.sees, self._home.log.private_messages(self.space)))
+
+    def count_private(self) -> int:
+        return LogView(self._home.log, self._scope).count_private()
+
+    # Claims
+
+    def quotes(self, *, claims: Collection[str] | None = None, messages: Collection[str] | None = None) -> list[Quote]:
+        """The claims with these ids, or in these messages, or else all, in the order said.
+
+        Of another project's message, only the quote of a personal fact is seen, as if it were the whole message.
+        """
+        wanted = [pl.col("known_from") <= self.known_at]
+        wanted += [] if claims is None else [pl.col("id").is_in(list(claims))]
+        wanted += [] if messages is None else [pl.col("evidence_id").is_in(list(messages))]
+        rows = self._stored.table("claims").filter(wanted).sort("observed_at", "evidence_id", "start")
+        cited = self._stored.messages[[self._stored.row_of[id] for id in rows["evidence_id"].unique()]]
+        by_id, quotes = {message.id: message for message in from_frame(Message, cited)}, []
+        columns = rows.select("id", "extractor", "evidence_id", "start", "end")
+        for id, extractor, evidence_id, start, end in columns.iter_rows():
+            quote = Quote(id, extractor, by_id[evidence_id], start, end)
+            if self._scope.sees(quote.message):
+                quotes.append(quote)
+            elif id in self._claim_ids:
+                quotes.append(Quote(id, extractor, replace(quote.message, text=quote.text), 0, end - start))
+        return quotes
+
+    @cached_property
+    def statements(self) -> list[Statement]:
+        """In the order said. One on a personal topic is seen from every project."""
+        return [
+            said
+            for said in self._all_statements
+            if said.known_from <= self.known_at
+            and (self._scope.has_project(said.project) or self.vocabulary.topic(said.topic).personal)
+        ]
+
     def quarantine(self) -> list[Quarantined]:
-        seen = self.stored.messages.filter(self.mask).select(evidence_id="id")
-        rows = self.stored.table("quarantine").filter(pl.col("known_from") <= self.known_at)
+        seen = self.consolidated().select(evidence_id="id")
+        rows = self._stored.table("quarantine").filter(pl.col("known_from") <= self.known_at)
         return from_frame(Quarantined, rows.join(seen, on="evidence_id", how="semi").sort("known_from", "id"))
+
+    # Facts
 
     def facts(self, history: bool = False, topic: str | None = None, subject: str | None = None) -> list[Fact]:
         """What holds at `valid_at`; with `history`, all that is known, whenever it held."""
-        versions = self.versions(topic, subject)
-        return self._in_order(self.reading.fact(v) for v in versions if history or self.reading.holds(v))
+        facts = (self.lookup.fact(v) for v in self.versions(topic, subject) if history or self.lookup.holds(v))
+        return sorted(facts, key=attrgetter("observed_at", "id"))
 
     def versions(
         self, topic: str | None = None, subject: str | None = None, *, past: bool = False
     ) -> list[FactVersion]:
         """The versions that are believed; with `past`, also those that once were."""
         found = self._fact_table.select(self.known_at, topic=topic, subject=subject, past=past)
-        return [version for version in found if self.in_project(version.project)]
+        return [version for version in found if self._scope.has_project(version.project)]
 
     def fact(self, id: str) -> Fact | None:
-        version = self.reading.by_id(id)
-        return self.reading.fact(version) if version and self.in_project(version.project) else None
+        version = self.lookup.by_id(id)
+        return self.lookup.fact(version) if version else None
 
     def facts_for(self, evidence_ids: Iterable[str], *, retracted: bool = False) -> list[Fact]:
         """The facts that these messages back, in their order."""
-        versions = {version.id: version for id in evidence_ids for version in self.reading.backed_by(id)}
-        facts = [self.reading.fact(version) for version in versions.values() if self.in_project(version.project)]
+        versions = {version.id: version for id in evidence_ids for version in self.lookup.backed_by(id)}
+        facts = map(self.lookup.fact, versions.values())
         return [fact for fact in facts if retracted or fact.status is not Status.RETRACTED]
+
+    @cached_property
+    def lookup(self) -> FactLookup:
+        return FactLookup(self._fact_table, self._stored, self.vocabulary, self._scope)
+
+    @cached_property
+    def rulings(self) -> list[Ruling]:
+        return [ruling for ruling in self._latest.rulings if ruling.observed_at <= self.known_at]
+
+    # Reflection
 
     def known(self) -> Known:
         return self._known
 
-    @cached_property
-    def reading(self) -> FactReading:
-        return FactReading(self._fact_table, self.stored, self.vocabulary, self.known_at, self.valid_at)
+    def reflected(self, table: str, row_type: type[Row], find: Callable[[Known], list[Row]]) -> list[Row]:
+        """The rows as of the last entry that the view knows. They hold until it knows another, so they are kept."""
+        times = self._stored.messages["observed_at"].head(int(self._known_mask.sum()))
+
+        def derive() -> list[Row]:
+            if self._knows_what_the_run_knew():  # so a brief need not read every sentence again
+                return from_frame(row_type, self._stored.table(table))
+            last = max([*times.tail(1), *(ruling.observed_at for ruling in self.rulings)], default=self.known_at)
+            return find(self.at(last).known())
+
+        key = (self.project, len(times), tuple(each.position for each in self.rulings), self.vocabulary.fingerprint)
+        return self.cache.latest(table, key, derive)
+
+    def ledger_records(self) -> list[ledger.Record]:
+        """An entry goes when any message that it cites is forgotten."""
+        records = ledger.records(self._home.log, self.space, self.known_at)
+        cited = {id for record in records for id in record.evidence_ids}
+        gone = {id for id in cited if self.across_projects.message(id) is None}
+        return [each for each in records if gone.isdisjoint(each.evidence_ids) and self.message(each.evidence_ids[0])]
+
+    def ledger_marks(self) -> dict[str, list[tuple[ledger.Mark, datetime]]]:
+        return ledger.marks(self._home.log, self.space, self.known_at)
+
+    # Search
+
+    def searchable(self) -> Searchable:
+        searched = self._mask if self.project is None else self._mask | self._behind_personal_facts()
+        return Searchable(self._stored.messages, self._stored.table("search_index"), self._mask, searched)
 
     @property
-    def statements(self) -> list[Statement]:
-        """All of the snapshot's, whenever they became known."""
-        evidence, claims, topics = map(self.stored.table, ("evidence", "claims", "topics"))
-        return self.stored.latest(
+    def vector_pin(self) -> dict[str, Any] | None:
+        """Names the snapshot's vectors and their model."""
+        return self._stored.vectors
+
+    def vectors(self, pin: dict[str, Any]) -> StoredVectors:
+        """The space's vectors, by the hash of their text. They are reached through `searchable`'s passages."""
+        return VectorStore(self._home.derived / "vectors").read(pin, self.space)
+
+    def snapshot_digest(self) -> str | None:
+        return self._stored.source.digest(self.space) if self._stored.source else None
+
+    @cached_property
+    def _known_mask(self) -> Mask:
+        times = self.cache.get("times", lambda: self._stored.messages["observed_at"].cast(pl.Int64).to_numpy())
+        mask = np.zeros(len(times), dtype=np.bool_)
+        mask[: np.searchsorted(times, to_micros(self.known_at), side="right")] = True
+        return mask
+
+    @cached_property
+    def _mask(self) -> Mask:
+        if self.project is None:
+            return self._known_mask
+        in_project: Mask = self.cache.latest(
+            "project",
+            self.project,
+            lambda: self._stored.messages.select(self._scope.project_filter).to_series().to_numpy(),
+        )
+        return self._known_mask & in_project
+
+    def _behind_personal_facts(self) -> Mask:
+        """The messages through which a fact without a project is found, from whichever project they are."""
+
+        def first_cited() -> NDArray[np.int64]:
+            cited = (
+                self._stored.table("facts")
+                .filter(pl.col("project").is_null())
+                .explode("evidence_ids", "evidence_known_from")
+                .group_by(id="evidence_ids")
+                .agg(since=pl.max_horizontal("known_from", "evidence_known_from").min().cast(pl.Int64))
+            )
+            since = self._stored.messages.select("id").join(cited, on="id", how="left", maintain_order="left")["since"]
+            return since.fill_null(np.iinfo(np.int64).max).to_numpy()
+
+        return self.cache.get("first cited", first_cited) <= to_micros(self.known_at)
+
+    @cached_property
+    def _tail_by_id(self) -> dict[str, Message]:
+        return {message.id: message for message in self._latest.tail}
+
+    @cached_property
+    def _claim_ids(self) -> set[str]:
+        return {said.claim_id for said in self.statements}
+
+    @property
+    def _all_statements(self) -> list[Statement]:
+        evidence, claims, topics = map(self._stored.table, ("evidence", "claims", "topics"))
+        return self.cache.latest(
             "statements",
             self.vocabulary.fingerprint,
             lambda: join_statements(evidence, claims, topics, self.vocabulary),
@@ -154,36 +296,31 @@ class View:
 
     @cached_property
     def _known(self) -> Known:
-        statements, messages = self.statements, self.stored.messages
-        if self.project is not None:
-            statements = [
-                s for s in statements if self.in_project(s.project) or self.vocabulary.topic(s.topic).personal
-            ]
-            messages = messages.filter(self.mask)
         facts = self._fact_table.frame
-        return know(self.space, self.known_at, statements, messages, self.decisions, self.vocabulary, facts)
+        return know(
+            self.space, self.known_at, self.statements, self.consolidated(), self.rulings, self.vocabulary, facts
+        )
+
+    def _knows_what_the_run_knew(self) -> bool:
+        if self._stored.forgotten or not self._mask.all():
+            return False
+        reached = self._stored.positions.get(WHOLE_SPACE, 0)
+        return all(each.position <= reached and each.observed_at <= self.known_at for each in self._latest.rulings)
 
     @cached_property
     def _fact_table(self) -> FactTable:
-        """The stored facts, with the groups that a newer decision touches derived again."""
-        stored, decisions = self.stored, self._latest.decisions
-        newer = [d for d in decisions if d.position > stored.positions.get(WHOLE_SPACE, 0)]
-        last = max((d.position for d in newer if d.action in FACT_ACTIONS or d.action is Action.FORGET), default=0)
+        """The stored facts, with the groups that a newer ruling touches derived again."""
+        stored, rulings = self._stored, self._latest.rulings
+        newer = [each for each in rulings if each.position > stored.positions.get(WHOLE_SPACE, 0)]
+        last = max((r.position for r in newer if r.action in FACT_ACTIONS or r.action is Action.FORGET), default=0)
 
         def build() -> FactTable:
             frame = stored.table("facts")
             if last or stored.forgotten:
                 digests = dict(frame.select("group_id", "group_digest").iter_rows())
-                versions, outdated = refresh_facts(self.statements, decisions, self.vocabulary, digests)
+                versions, outdated = refresh_facts(self._all_statements, rulings, self.vocabulary, digests)
                 kept = frame.filter(~pl.col("group_id").is_in(list(outdated)))
                 frame = pl.concat([kept, to_frame(FactVersion, versions)], rechunk=True)
             return FactTable(frame)
 
-        return stored.latest("facts", last, build)
-
-    def _sees(self, message: Message) -> bool:
-        return message.observed_at <= self.known_at and self.in_project(message.project)
-
-    @staticmethod
-    def _in_order(facts: Iterable[Fact]) -> list[Fact]:
-        return sorted(facts, key=attrgetter("observed_at", "id"))
+        return self.cache.latest("facts", last, build)

@@ -1,18 +1,14 @@
 """`why`: the chain from a row down to the messages that it quotes."""
 
-from collections.abc import Callable, Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass
 from datetime import datetime
 
-import polars as pl
-
 from memory_pipeline.errors import NotFound
-from memory_pipeline.read.view import View
-from memory_pipeline.schema.claims import Claim
+from memory_pipeline.read.view import Quote, View
 from memory_pipeline.schema.enums import Action
 from memory_pipeline.schema.evidence import Message
 from memory_pipeline.schema.facts import Fact
-from memory_pipeline.schema.frames import from_frame
 from memory_pipeline.schema.reflection import Reflection
 from memory_pipeline.stages import reflection
 from memory_pipeline.stages.known import Known
@@ -32,6 +28,8 @@ class Link:
 
 @dataclass(frozen=True, slots=True, kw_only=True)
 class Ruling:
+    """A logged ruling, as far as a reader needs it."""
+
     action: Action
     observed_at: datetime
     note: str | None
@@ -51,7 +49,6 @@ def why(view: View, id: str) -> Why:
     for explain in (_fact, _message, _claim, _quarantined, _reflection):
         if found := explain(view, id):
             kind, wording, facts, chain = found
-            chain = [shown for link in chain if (shown := _within_project(view, link))]
             return Why(id=id, kind=kind, wording=wording, facts=facts, chain=chain, decisions=_rulings(view, chain))
     raise NotFound(f"Space {view.space!r} has nothing with the id {id!r}. Check the id, --space and --known-at.")
 
@@ -60,28 +57,27 @@ Found = tuple[str, str, list[Fact], list[Link]] | None
 
 
 def _fact(view: View, id: str) -> Found:
-    if not (fact := view.fact(id)) or not (version := view.reading.by_id(id)):
+    if not (fact := view.fact(id)) or not (version := view.lookup.by_id(id)):
         return None
-    chain = _claims(view, pl.col("id").is_in(version.claim_ids) & pl.col("evidence_id").is_in(fact.evidence_ids))
-    if proposal := view.cited(version.proposal_id or ""):
+    chain = _links(view.quotes(claims=version.claim_ids, messages=fact.evidence_ids))
+    if proposal := view.message(version.proposal_id or ""):
         chain.insert(0, Link(message=proposal))
-    replaced = [view.reading.fact(v) for v in view.versions(fact.topic, fact.subject) if v.superseded_by == id]
+    replaced = [view.lookup.fact(v) for v in view.versions(fact.topic, fact.subject) if v.superseded_by == id]
     return "fact", fact.wording, [fact, *replaced], chain
 
 
 def _message(view: View, id: str) -> Found:
     if not (message := view.message(id)):
         return None
-    chain = _claims(view, pl.col("evidence_id") == id) or [Link(message=message)]
+    chain = _links(view.quotes(messages=[id])) or [Link(message=message)]
     return "message", message.text, view.facts_for([id], retracted=True), chain
 
 
 def _claim(view: View, id: str) -> Found:
-    chain = [link for link in _claims(view, pl.col("id") == id) if view.in_project(link.message.project)]
-    if not chain:
+    if not (chain := _links(view.quotes(claims=[id]))):
         return None
-    versions = [version for version in view.reading.backed_by(chain[0].message.id) if id in version.claim_ids]
-    return "claim", chain[0].quote or "", [view.reading.fact(version) for version in versions], chain
+    versions = [version for version in view.lookup.backed_by(chain[0].message.id) if id in version.claim_ids]
+    return "claim", chain[0].quote or "", [view.lookup.fact(version) for version in versions], chain
 
 
 def _quarantined(view: View, id: str) -> Found:
@@ -102,33 +98,22 @@ def _reflection(view: View, id: str) -> Found:
     for kind, find in finders.items():
         for row in find(view.known()):
             if row.id == id:
-                cited = filter(None, map(view.cited, (*row.evidence_ids, *getattr(row, "counter_evidence_ids", ()))))
+                cited = filter(None, map(view.message, (*row.evidence_ids, *getattr(row, "counter_evidence_ids", ()))))
                 return kind, row.wording, [], [Link(message=message) for message in cited]
     return None
 
 
-def _claims(view: View, wanted: pl.Expr) -> list[Link]:
-    rows = view.stored.table("claims").filter(wanted, pl.col("known_from") <= view.known_at)
+def _links(quotes: Iterable[Quote]) -> list[Link]:
     return [
-        Link(message=message, claim_id=c.id, extractor=c.extractor, start=c.start, end=c.end, quote=c.quote)
-        for c in from_frame(Claim, rows.sort("observed_at", "evidence_id", "start"))
-        if (message := view.cited(c.evidence_id))
+        Link(message=q.message, claim_id=q.claim_id, extractor=q.extractor, start=q.start, end=q.end, quote=q.text)
+        for q in quotes
     ]
-
-
-def _within_project(view: View, link: Link) -> Link | None:
-    """Of another project's message, only the quote of a personal fact may be seen."""
-    if view.in_project(link.message.project):
-        return link
-    if link.quote is None:
-        return None
-    return replace(link, message=replace(link.message, text=link.quote), start=0, end=len(link.quote))
 
 
 def _rulings(view: View, chain: list[Link]) -> list[Ruling]:
     messages = {link.message.id for link in chain}
     return [
-        Ruling(action=decision.action, observed_at=decision.observed_at, note=decision.note)
-        for decision in view.decisions
-        if any(span.evidence_id in messages for span in decision.spans)
+        Ruling(action=ruling.action, observed_at=ruling.observed_at, note=ruling.note)
+        for ruling in view.rulings
+        if any(span.evidence_id in messages for span in ruling.spans)
     ]

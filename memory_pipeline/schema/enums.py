@@ -82,7 +82,7 @@ class Freshness(StrEnum):
 
 
 class Action(StrEnum):
-    """What a logged decision does."""
+    """What a logged ruling does."""
 
     OWNER = "owner"  # `details["names"]` are the speakers who are the user
     CONFIRM = "confirm"  # `details["pin"]` puts the fact in the profile, or takes it out

@@ -1,4 +1,4 @@
-"""What the log holds: messages and people's decisions."""
+"""What the log holds: messages and people's rulings."""
 
 from dataclasses import dataclass, field
 from datetime import datetime, timedelta, timezone
@@ -53,7 +53,7 @@ class Span(NamedTuple):
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
-class Decision:
+class Ruling:
     """A person's word about some evidence. It names spans, not rows, so it survives a rebuild with other rules."""
 
     space: str
@@ -63,6 +63,9 @@ class Decision:
     note: str | None = None
     details: dict[str, Any] = field(default_factory=dict)
     position: int = 0
+
+
+Decision = Ruling  # its former name
 
 
 def local_time(moment: datetime, utc_offset_minutes: int) -> datetime:

@@ -38,7 +38,7 @@ def know(
     vocabulary: Vocabulary,
     facts: pl.DataFrame,
 ) -> Known:
-    """Cut a space at `known_at`."""
+    """The statements, messages and rulings are those known by `known_at`. The facts are every version."""
     replaced = pl.col("superseded_by").is_not_null() & (pl.col("disputed_until") <= known_at).fill_null(True)
     # The archiving of a dispute voids nothing, so time alone never changes what reflection reads.
     corrected = replaced & pl.col("disputed_until").is_null() & (pl.col("valid_from") == pl.col("valid_to"))
@@ -53,9 +53,9 @@ def know(
     return Known(
         space=space,
         known_at=known_at,
-        statements=[s for s in statements if s.known_from <= known_at and (s.claim_id, s.topic) not in void],
-        messages=messages.filter(pl.col("observed_at") <= known_at).sort(SAID_ORDER),
-        decisions=[decision for decision in decisions if decision.observed_at <= known_at],
+        statements=[s for s in statements if (s.claim_id, s.topic) not in void],
+        messages=messages.sort(SAID_ORDER),
+        decisions=list(decisions),
         superseded=frozenset(ended.filter(~pl.col("void"))["claim_ids"]),
         vocabulary=vocabulary,
         withdrawn=frozenset(ended.filter("void")["evidence_ids"]),

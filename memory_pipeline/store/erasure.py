@@ -5,7 +5,7 @@ from collections.abc import Collection
 from datetime import datetime
 
 from memory_pipeline.schema.enums import Action, Source
-from memory_pipeline.schema.evidence import Decision, Span
+from memory_pipeline.schema.evidence import Ruling, Span
 from memory_pipeline.schema.times import to_micros
 from memory_pipeline.store.log import Log
 from memory_pipeline.store.receipts import forget_receipts
@@ -34,7 +34,7 @@ def erase(log: Log, space: str, ids: Collection[str], now: datetime) -> None:
                 "UPDATE decisions SET details = '{}' WHERE space = ? AND action = ?", (space, Action.OWNER)
             )
         spans = tuple(Span(id, 0, 0) for id in ids)
-        log.decide(Decision(space=space, action=Action.FORGET, observed_at=now, spans=spans))
+        log.add_ruling(Ruling(space=space, action=Action.FORGET, observed_at=now, spans=spans))
 
 
 def tombstones(log: Log, space: str) -> list[str]:

@@ -1,4 +1,4 @@
-"""The log: messages and people's decisions, append-only. Everything else in a home is derived from it."""
+"""The log: messages and people's rulings, append-only. Everything else in a home is derived from it."""
 
 import json
 import sqlite3
@@ -12,7 +12,7 @@ from typing import Any, NamedTuple
 
 from memory_pipeline.errors import HomeError
 from memory_pipeline.schema.enums import Action, Origin, Source
-from memory_pipeline.schema.evidence import OWNER, Decision, Message, Span
+from memory_pipeline.schema.evidence import OWNER, Message, Ruling, Span
 from memory_pipeline.schema.times import from_micros, to_micros
 from memory_pipeline.store.database import Database
 from memory_pipeline.store.sealing import Seal
@@ -156,26 +156,26 @@ class Log(Database):
             replace(_to_message(row, owners), text=seal.open(space, row[2], row[-1]) if seal else "") for row in rows
         ]
 
-    def decide(self, decision: Decision) -> None:
+    def add_ruling(self, ruling: Ruling) -> None:
         with self.transaction() as connection:
             position = self.reserve()
             connection.execute(
                 "INSERT INTO decisions VALUES (?, ?, ?, ?, ?, ?, ?)",
                 (
                     position,
-                    decision.space,
-                    decision.action,
-                    to_micros(decision.observed_at),
-                    json.dumps(decision.spans, ensure_ascii=False),
-                    decision.note,
-                    json.dumps(decision.details, ensure_ascii=False),
+                    ruling.space,
+                    ruling.action,
+                    to_micros(ruling.observed_at),
+                    json.dumps(ruling.spans, ensure_ascii=False),
+                    ruling.note,
+                    json.dumps(ruling.details, ensure_ascii=False),
                 ),
             )
-            if decision.action is Action.OWNER:
-                self.touch(self.partitions(decision.space), position, restate=True)
-            self.touch([Partition(decision.space, WHOLE_SPACE)], position)
+            if ruling.action is Action.OWNER:
+                self.touch(self.partitions(ruling.space), position, restate=True)
+            self.touch([Partition(ruling.space, WHOLE_SPACE)], position)
 
-    def decisions(self, space: str | None, action: Action | None = None) -> list[Decision]:
+    def rulings(self, space: str | None, action: Action | None = None) -> list[Ruling]:
         """Of one space, or of all."""
         where, arguments = ("", ()) if space is None else ("space = ? AND ", (space,))
         with self.connection() as connection:
@@ -185,7 +185,7 @@ class Log(Database):
                 (*arguments, action),
             ).fetchall()
         return [
-            Decision(
+            Ruling(
                 space=space,
                 position=position,
                 action=Action(name),
@@ -197,9 +197,11 @@ class Log(Database):
             for space, position, name, observed_at, spans, note, details in rows
         ]
 
+    decide, decisions = add_ruling, rulings  # their former names
+
     def owners(self, space: str) -> frozenset[str]:
         """The names that the space's owner goes by, case-folded."""
-        named = self.decisions(space, Action.OWNER)
+        named = self.rulings(space, Action.OWNER)
         return frozenset(name.casefold() for name in named[-1].details.get("names", ())) if named else frozenset()
 
     def name_owner(self, space: str, name: str, now: datetime) -> None:
@@ -215,7 +217,7 @@ class Log(Database):
                 speakers[conversation].add(speaker.casefold())
             others = {speaker for present in speakers.values() if name in present for speaker in present}
             names = sorted((earlier - others) | {name})
-            self.decide(Decision(space=space, action=Action.OWNER, observed_at=now, details={"names": names}))
+            self.add_ruling(Ruling(space=space, action=Action.OWNER, observed_at=now, details={"names": names}))
 
     def _select(self, where: str, *arguments: object) -> list[Any]:
         with self.connection() as connection:

@@ -32,13 +32,13 @@ class Gathered(NamedTuple):
     withheld: int  # sensitive lines
 
 
-Entry = tuple[BriefLine, bool]  # and whether it is sensitive
+Candidate = tuple[BriefLine, bool]  # and whether it is sensitive
 _SECTION_OF_KIND = {Kind.DECISION: Section.DECISIONS, Kind.LESSON: Section.LESSONS}
 
 
 def gather(view: View, *, sensitive: bool) -> Gathered:
     gatherer = _Gatherer(view)
-    entries = [
+    candidates = [
         *gatherer.unread_decisions(),
         *gatherer.facts(),
         *gatherer.loops(),
@@ -46,10 +46,10 @@ def gather(view: View, *, sensitive: bool) -> Gathered:
         *gatherer.changes(),
         *gatherer.imported(),
     ]
-    shown = [line for line, is_delicate in entries if sensitive or not is_delicate]
+    shown = [line for line, is_delicate in candidates if sensitive or not is_delicate]
     order = list(Section)
     return Gathered(
-        gatherer.spoken, sorted(shown, key=lambda line: order.index(line.section)), len(entries) - len(shown)
+        gatherer.spoken, sorted(shown, key=lambda line: order.index(line.section)), len(candidates) - len(shown)
     )
 
 
@@ -63,14 +63,14 @@ class _Gatherer:
     def __init__(self, view: View) -> None:
         self._view = view
         versions = view.versions()
-        self._known = [view.reading.fact(version) for version in versions]
-        self._holding = {version.id for version in versions if view.reading.holds(version)}
+        self._known = [view.lookup.fact(version) for version in versions]
+        self._holding = {version.id for version in versions if view.lookup.holds(version)}
         self._loops = reflection.loops(view)
         self._assumed = assumptions(view)
         self.spoken = max(languages.LANGUAGES, key=Counter(fact.language for fact in self._known).__getitem__)
         self._words = languages.load(self.spoken, "brief")
 
-    def facts(self) -> Iterator[Entry]:
+    def facts(self) -> Iterator[Candidate]:
         followed = {(id, loop.quote) for loop in self._loops for id in loop.evidence_ids}
         seen = set()
         for fact in self._most_needed_first([fact for fact in self._known if fact.id in self._holding]):
@@ -83,30 +83,30 @@ class _Gatherer:
             section = Section.DECISIONS if decided else _SECTION_OF_KIND.get(fact.kind, Section.FACTS)
             yield self._fact(Section.PROFILE if fact.pinned else section, fact)
 
-    def unread_decisions(self) -> Iterator[Entry]:
+    def unread_decisions(self) -> Iterator[Candidate]:
         """Messages that name what they assume, and back no fact."""
         for id in reversed(self._assumed):
-            if (message := self._view.message(id)) and not self._view.reading.backed_by(id):
+            if (message := self._view.message(id)) and not self._view.lookup.backed_by(id):
                 yield self._message(Section.DECISIONS, message)
 
-    def loops(self) -> Iterator[Entry]:
+    def loops(self) -> Iterator[Candidate]:
         lately_first = sorted(self._loops, key=attrgetter("last_mentioned_at", "id"), reverse=True)
         for loop in sorted(lately_first, key=lambda loop: loop.state is LoopState.WAITING):
             if loop.state in OPEN_STATES:
                 yield self._reflected(Section.LOOPS, loop, loop.last_mentioned_at, _LOOP_STALE_DAYS)
 
-    def patterns(self) -> Iterator[Entry]:
+    def patterns(self) -> Iterator[Candidate]:
         days = self._view.vocabulary.topic(OTHER_TOPIC).stale_after_days
         for pattern in reflection.patterns(self._view):
             yield self._reflected(Section.PATTERNS, pattern, pattern.known_from, days)
 
-    def changes(self) -> Iterator[Entry]:
+    def changes(self) -> Iterator[Candidate]:
         lately = (fact for fact in self._known if self._view.known_at - fact.known_from <= LATELY)
         ended = [fact for fact in lately if fact.status is Status.SUPERSEDED and fact.superseded_by]
         for fact in sorted(ended, key=attrgetter("known_from", "id"), reverse=True):
             yield self._fact(Section.CHANGES, fact)
 
-    def imported(self) -> Iterator[Entry]:
+    def imported(self) -> Iterator[Candidate]:
         for message in reversed(unconfirmed_imports(self._view)):
             yield self._message(Section.IMPORTED, message)
 
@@ -137,7 +137,7 @@ class _Gatherer:
         is_loose = fact.topic == OTHER_TOPIC and fact.kind is Kind.FACT
         return 2 if is_loose or fact.draft or fact.subject != OWNER else 1
 
-    def _fact(self, section: Section, fact: Fact) -> Entry:
+    def _fact(self, section: Section, fact: Fact) -> Candidate:
         notes = [fact.wording]
         if fact.reason and fact.reason not in fact.quote:
             notes.append(self._words["reason"].format(reason=fact.reason))
@@ -152,7 +152,7 @@ class _Gatherer:
         )
         return line, fact.sensitive and not fact.pinned
 
-    def _message(self, section: Section, message: Message) -> Entry:
+    def _message(self, section: Section, message: Message) -> Candidate:
         vocabulary = self._view.vocabulary
         said = word_message(message, (0, len(message.text)), [], self.spoken)
         age, days = self._view.known_at - message.observed_at, vocabulary.topic(OTHER_TOPIC).stale_after_days
@@ -165,7 +165,9 @@ class _Gatherer:
         )
         return line, is_sensitive(message.text, vocabulary)
 
-    def _reflected(self, section: Section, row: Loop | Pattern, last: datetime, stale_after_days: int | None) -> Entry:
+    def _reflected(
+        self, section: Section, row: Loop | Pattern, last: datetime, stale_after_days: int | None
+    ) -> Candidate:
         dated = self._words["last_mentioned"].format(day=last.date().isoformat())
         wording = row.wording if last.date().isoformat() in row.wording else f"{row.wording} {dated}"
         freshness = freshness_after(self._view.known_at - last, stale_after_days)
@@ -181,7 +183,7 @@ class _Gatherer:
                 warnings.append(self._words["assumption_gone"])
             elif fact.status is not Status.ACTIVE or fact.freshness is Freshness.STALE:
                 state = self._words["states"][fact.freshness if fact.status is Status.ACTIVE else fact.status]
-                shown = not fact.sensitive and self._view.in_project(fact.project)
+                shown = not fact.sensitive and self._view.lookup.by_id(fact.id)
                 what = f'"{fact.quote}" [{fact.id}]' if shown else f"[{fact.id}]"
                 warnings.append(self._words["assumption_changed"].format(what=what, state=state))
         return warnings

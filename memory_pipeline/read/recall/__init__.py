@@ -13,7 +13,7 @@ from memory_pipeline.read.recall.prompt import write_prompt
 from memory_pipeline.read.recall.question import read_question
 from memory_pipeline.read.recall.ranking import Ranking
 from memory_pipeline.read.recall.signals import Signals
-from memory_pipeline.read.recall.standings import Standings
+from memory_pipeline.read.recall.statuses import MessageStatuses
 from memory_pipeline.read.recall.verdict import judge, weigh
 from memory_pipeline.read.view import View
 from memory_pipeline.schema.answers import Hit, Recall, Verdict
@@ -29,11 +29,11 @@ def recall(
 ) -> Recall:
     _check(query, k, budget)
     spoken = languages.detect(query)
-    standings = Standings(view)
-    verdict, memories = Verdict.NONE, Memories(standings, spoken)
+    statuses = MessageStatuses(view)
+    verdict, memories = Verdict.NONE, Memories(statuses, spoken)
     if len(corpus := visible_corpus(view, private)):
         ranking = rank(view, corpus, query)
-        verdict = judge(weigh(ranking, standings.is_void))
+        verdict = judge(weigh(ranking, statuses.is_void))
         if verdict is not Verdict.NONE:
             memories.gather(ranking, k)
     if not memories.entries:  # All that matched belongs to another project.

@@ -7,14 +7,12 @@ from typing import NamedTuple
 
 import numpy as np
 import polars as pl
-from numpy.typing import NDArray
 
 from memory_pipeline.read.recall.index import Flags, Index, Rows, Scores, Traits
 from memory_pipeline.read.recall.sessions import Sessions
 from memory_pipeline.read.view import View
 from memory_pipeline.schema.evidence import Message
 from memory_pipeline.schema.frames import row_at, to_frame
-from memory_pipeline.schema.times import to_micros
 from memory_pipeline.stages.search import index_messages
 from memory_pipeline.text.kinds import Phrase
 
@@ -162,43 +160,25 @@ def rarity(occurrences: int, total: int) -> float:
 
 
 def visible_corpus(view: View, private: bool) -> Corpus:
-    stored = view.stored
-    index = stored.cached("search", lambda: Index(stored.messages, stored.table("search_index")))
-    masks = view.mask, view.mask if view.project is None else view.mask | _behind_personal_facts(view)
+    stored = view.searchable()
+    index = view.cache.get("search", lambda: Index(stored.messages, stored.passages))
+    masks = stored.hits, stored.searched
     if private and (unsealed := view.private()):  # Not cached: decrypted words last no longer than the read.
         messages = sorted([*view.tail, *unsealed], key=lambda message: (message.observed_at, message.position))
         passages = pl.concat([_tail_passages(view), index_messages(unsealed)])
         return Corpus(index, *masks, Index(to_frame(Message, messages), passages))
     tail_key = tuple((message.position, message.author) for message in view.tail)
-    tail = stored.latest(
+    tail = view.cache.latest(
         "search tail",
         tail_key,
         lambda: Index(to_frame(Message, view.tail), _tail_passages(view)) if view.tail else None,
     )
-    return stored.latest("corpus", (np.packbits(masks).tobytes(), tail_key), lambda: Corpus(index, *masks, tail))
-
-
-def _behind_personal_facts(view: View) -> Flags:
-    """The messages through which a fact without a project is found, from whichever project they are."""
-    stored = view.stored
-
-    def first_cited() -> NDArray[np.int64]:
-        cited = (
-            stored.table("facts")
-            .filter(pl.col("project").is_null())
-            .explode("evidence_ids", "evidence_known_from")
-            .group_by(id="evidence_ids")
-            .agg(since=pl.max_horizontal("known_from", "evidence_known_from").min().cast(pl.Int64))
-        )
-        since = stored.messages.select("id").join(cited, on="id", how="left", maintain_order="left")["since"]
-        return since.fill_null(np.iinfo(np.int64).max).to_numpy()
-
-    return stored.cached("first cited", first_cited) <= to_micros(view.known_at)
+    return view.cache.latest("corpus", (np.packbits(masks).tobytes(), tail_key), lambda: Corpus(index, *masks, tail))
 
 
 def _tail_passages(view: View) -> pl.DataFrame:
     """The tail grows a message at a time, so its passages are kept, and only new messages are cut."""
-    kept = view.stored.cached("tail passages", lambda: [index_messages([])])
+    kept = view.cache.get("tail passages", lambda: [index_messages([])])
     passages = kept[0]
     cut = set(passages["evidence_id"].to_list())
     if new := [message for message in view.tail if message.id not in cut]:

@@ -1,6 +1,6 @@
 """Messages and their passages as arrays. Nothing here is a statistic, so one index serves reads that see any part."""
 
-from functools import reduce
+from functools import cached_property, reduce
 from typing import NamedTuple
 
 import numpy as np
@@ -90,6 +90,10 @@ class Index:
         return (
             _OVERHEAD_BYTES + sum(array.nbytes for array in arrays) + _STRING_BYTES * (len(self._numbers) + len(self))
         )
+
+    @cached_property
+    def row_of(self) -> dict[str, int]:
+        return {id: row for row, id in enumerate(self.ids)}
 
     def postings(self, term: str) -> Postings:
         number = self._numbers.get(term)

@@ -10,7 +10,7 @@ from memory_pipeline.config import Embedding
 from memory_pipeline.embedding import ModelUnavailable, Vectors, encode_passages, encode_question, warm_up
 from memory_pipeline.read.recall.index import Index, Scores
 from memory_pipeline.read.view import View
-from memory_pipeline.store.vectors import DamagedVectors, StoredVectors, VectorStore, model_key, squared_norms
+from memory_pipeline.store.vectors import DamagedVectors, StoredVectors, model_key, squared_norms
 from memory_pipeline.text import languages
 
 # What the default model makes of the probes in `search.toml`. The verdict's lines were drawn on its scale.
@@ -57,19 +57,19 @@ class Meanings:
 
 def stored_cosines(view: View, index: Index, question: str) -> Scores | None:
     """On the default model's scale. None where words have to do alone."""
-    pin, config = view.stored.vectors, _question_model(view)
+    pin, config = view.vector_pin, _question_model(view)
     if not pin or not config or not len(index):
         return None
 
     def load() -> Meanings | None:
         warm_up(config)
         try:
-            return Meanings(index, VectorStore(view.home.derived / "vectors").read(pin, view.space))
+            return Meanings(index, view.vectors(pin))
         except DamagedVectors as error:
             progress.notice(f"{error} Until then, search uses words alone.")
             return None
 
-    if not (meanings := view.stored.cached("meanings", load)):
+    if not (meanings := view.cache.get("meanings", load)):
         return None
     try:
         unrelated, stretch = _scale(config)
@@ -85,9 +85,9 @@ def stored_cosines(view: View, index: Index, question: str) -> Scores | None:
 def _question_model(view: View) -> Embedding | None:
     """The model of the stored vectors, even while a run moves to another; but never an endpoint that was given up."""
     configured = view.config.embedding
-    if not view.stored.vectors or not model_key(configured):
+    if not view.vector_pin or not model_key(configured):
         return None
-    pinned = Embedding.model_validate(view.stored.vectors["embedding"])
+    pinned = Embedding.model_validate(view.vector_pin["embedding"])
     if model_key(pinned) == model_key(configured):
         return configured
     return pinned if pinned.base_url in (None, configured.base_url) else None

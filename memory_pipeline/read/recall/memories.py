@@ -1,10 +1,10 @@
 """Ranked messages as hits, with their facts, and the entries that a prompt needs for both."""
 
-from memory_pipeline.read.facts import Standing
-from memory_pipeline.read.recall.prompt import Entry, word_message, word_reply
+from memory_pipeline.read.facts import MessageStatus
+from memory_pipeline.read.recall.prompt import PromptLine, word_message, word_reply
 from memory_pipeline.read.recall.ranking import Ranked, Ranking
 from memory_pipeline.read.recall.signals import Signals
-from memory_pipeline.read.recall.standings import Standings
+from memory_pipeline.read.recall.statuses import MessageStatuses
 from memory_pipeline.schema.answers import Hit
 from memory_pipeline.schema.evidence import Message
 from memory_pipeline.schema.facts import Fact, FactVersion
@@ -15,15 +15,15 @@ _REPLY_SECONDS = 600  # where no conversation says that the two belong together
 
 
 class Memories:
-    def __init__(self, standings: Standings, spoken: str) -> None:
+    def __init__(self, statuses: MessageStatuses, spoken: str) -> None:
         self.hits: list[Hit] = []
         self.facts: list[Fact] = []
-        self.entries: list[Entry] = []
-        self._standings, self._view, self._spoken = standings, standings.view, spoken
+        self.entries: list[PromptLine] = []
+        self._statuses, self._view, self._spoken = statuses, statuses.view, spoken
         self._worded: set[str] = set()
 
     def gather(self, ranking: Ranking, count: int) -> None:
-        for ranked in ranking.hits(self._standings, count):
+        for ranked in ranking.hits(self._statuses, count):
             self._add(ranking, ranked)
 
     def _add(self, ranking: Ranking, ranked: Ranked) -> None:
@@ -31,7 +31,7 @@ class Memories:
         message = corpus.message(ranked.place)
         start, end = corpus.best_passage(ranked.place, signals.shares, signals.passage_cosines)
         excerpt = message.text[start:end]
-        backed = [version for version in view.reading.backed_by(message.id) if view.in_project(version.project)]
+        backed = view.lookup.backed_by(message.id)
         nearby = [version for version in backed if _touches(version.quote, message.text, start, end)]
         on_subject = [version for version in nearby if signals.shares.keys() & terms(version.quote)]
         # By its meaning, or by its context, a message may answer with none of the question's words.
@@ -42,29 +42,31 @@ class Memories:
         if not corpus.in_project[ranked.place]:
             self._add_facts(signals, chosen, None)
             return
-        standing = self._standings[message.id]
+        status = self._statuses[message.id]
         consolidated = corpus.is_stored(ranked.place)
-        self.hits.append(_hit(message, excerpt, standing, consolidated, ranked.score, ranking.parts(ranked)))
+        self.hits.append(_hit(message, excerpt, status, consolidated, ranked.score, ranking.parts(ranked)))
         answered = self._answered(signals, ranked, message)
         self._add_facts(signals, chosen, answered)
         if _says_more(excerpt, chosen):
             unconsolidated = not consolidated and not message.private
-            marks = {"superseded": standing.superseded, "retracted": standing.retracted}
+            marks = {"superseded": status.superseded, "retracted": status.retracted}
             marks |= {"unconsolidated": unconsolidated, "private": message.private}
             shown = [mark for mark, applies in marks.items() if applies]
             wording = word_reply(word_message(message, (start, end), shown, self._spoken), answered, self._spoken)
-            self.entries.append(Entry(message.id, wording, needs=self._worded & {version.id for version in chosen}))
+            self.entries.append(
+                PromptLine(message.id, wording, needs=self._worded & {version.id for version in chosen})
+            )
 
     def _add_facts(self, signals: Signals, versions: list[FactVersion], answered: Message | None) -> None:
-        reading = self._view.reading
+        lookup = self._view.lookup
         for version in versions:
             if version.retracted or version.id in self._worded:
                 continue
-            fact = reading.fact(version)
+            fact = lookup.fact(version)
             self._worded.add(fact.id)
             wording = word_reply(fact.wording, None if fact.proposal else answered, self._spoken)
-            self.entries.append(Entry(fact.id, wording))
-            if signals.question.asks_past or reading.holds(version):
+            self.entries.append(PromptLine(fact.id, wording))
+            if signals.question.asks_past or lookup.holds(version):
                 self.facts.append(fact)
 
     def _answered(self, signals: Signals, ranked: Ranked, message: Message) -> Message | None:
@@ -80,7 +82,7 @@ class Memories:
 
 
 def _hit(
-    message: Message, excerpt: str, standing: Standing, consolidated: bool, score: float, parts: dict[str, float]
+    message: Message, excerpt: str, status: MessageStatus, consolidated: bool, score: float, parts: dict[str, float]
 ) -> Hit:
     return Hit(
         evidence_id=message.id,
@@ -91,8 +93,8 @@ def _hit(
         observed_at=message.observed_at,
         conversation=message.conversation,
         project=message.project,
-        superseded=standing.superseded,
-        retracted=standing.retracted,
+        superseded=status.superseded,
+        retracted=status.retracted,
         consolidated=consolidated,
         private=message.private,
         tags=message.tags,

@@ -13,7 +13,7 @@ from memory_pipeline.text import languages
 _QUESTION_CHARACTERS = 300
 
 
-class Entry(NamedTuple):
+class PromptLine(NamedTuple):
     id: str
     wording: str
     needs: Set[str] = frozenset()  # the entries that hold its conditions and warnings
@@ -24,7 +24,7 @@ class Prompt(NamedTuple):
     omitted: int
 
 
-def write_prompt(verdict: Verdict, entries: Sequence[Entry], spoken: str, budget: int | None, ids: bool) -> Prompt:
+def write_prompt(verdict: Verdict, entries: Sequence[PromptLine], spoken: str, budget: int | None, ids: bool) -> Prompt:
     """With a budget, an entry that doesn't fit is left out, and a shorter one further down may take its room."""
     words = _words(spoken)
     lines = ["- " + as_data(f"[{entry.id}] " * ids + entry.wording) for entry in entries]

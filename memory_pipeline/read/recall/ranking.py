@@ -8,7 +8,7 @@ import numpy as np
 
 from memory_pipeline.read.recall.index import Flags, Scores
 from memory_pipeline.read.recall.signals import WEIGHTS, Signals
-from memory_pipeline.read.recall.standings import Standings
+from memory_pipeline.read.recall.statuses import MessageStatuses
 
 # So that one session can't take every place, each of its hits after the first few costs more than the one before.
 CROWDING, UNCROWDED = -0.15, 5
@@ -49,15 +49,15 @@ class Ranking:
         seconds = dict(zip(places.tolist(), self._corpus.traits.second[places].tolist(), strict=True))
         return sorted(map(self._ranked, seconds), key=lambda each: (-each.score, -seconds[each.place], each.id))[:count]
 
-    def hits(self, standings: Standings, count: int) -> list[Ranked]:
+    def hits(self, statuses: MessageStatuses, count: int) -> list[Ranked]:
         """The best `count` messages of the project, and any of other projects that rank among them."""
         ranked = self._answer_first(self._spread(self.best(count + SPARE_CANDIDATES)))
         kept = []
-        for each in self._current_first(standings, ranked):
+        for each in self._current_first(statuses, ranked):
             kept.append(each)
             if not (count := count - self._corpus.in_project.item(each.place)):
                 break
-        return sorted(kept, key=lambda each: standings.is_void(each.id))
+        return sorted(kept, key=lambda each: statuses.is_void(each.id))
 
     def parts(self, ranked: Ranked) -> dict[str, float]:
         """Each signal's and each rule's part of the score."""
@@ -86,13 +86,13 @@ class Ranking:
             return ranked
         return [_lifted(leader[0], "leads_a_guess", ranked[0]), *(each for each in ranked if each.id != leader[0].id)]
 
-    def _current_first(self, standings: Standings, ranked: list[Ranked]) -> Iterator[Ranked]:
+    def _current_first(self, statuses: MessageStatuses, ranked: list[Ranked]) -> Iterator[Ranked]:
         """What holds now goes just before the statement that it replaced, however differently it was worded."""
         question = self.signals.question
         given: set[str] = set()
         found = {each.id: each for each in ranked}
         for each in ranked:
-            rows = {id: standings.view.stored.row_of[id] for id in standings[each.id].replaced_by}
+            rows = {id: self._corpus.stored.row_of[id] for id in statuses[each.id].replaced_by}
             places = {id: self._corpus.place_of_row.item(row) for id, row in rows.items()}
             replaced = [id for id, place in places.items() if place >= 0]
             current = []

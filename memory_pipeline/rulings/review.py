@@ -5,12 +5,14 @@ from dataclasses import replace
 from typing import NamedTuple
 
 from memory_pipeline.errors import BadInput, NotFound
-from memory_pipeline.read import decisions
 from memory_pipeline.read.review import span_of
 from memory_pipeline.read.view import View
+from memory_pipeline.rulings import facts
+from memory_pipeline.rulings.record import log_ruling
 from memory_pipeline.schema.enums import Action, Origin, Source, Status
 from memory_pipeline.schema.evidence import Message, Span
 from memory_pipeline.stages.claims import extract_claims
+from memory_pipeline.store.home import Home
 
 Remember = Callable[[str, Message], str]  # logs the adopted words, beside the message that they came from
 
@@ -21,34 +23,34 @@ class _Held(NamedTuple):
     span: Span
 
 
-def confirm(view: View, id: str, remember: Remember, *, pin: bool | None, condition: str | None) -> str:
+def confirm(home: Home, view: View, id: str, remember: Remember, *, pin: bool | None, condition: str | None) -> str:
     """Returns the fact's id, or the id of the message that holds the adopted words."""
-    if view.reading.by_id(id):
+    if view.lookup.by_id(id):
         if condition is not None:
             raise BadInput(f"{id} is a fact already. A condition is for a number in quarantine: see `review`.")
-        decisions.confirm(view, id, pin)
+        facts.confirm(home, view, id, pin)
         return id
     held = _held(view, id)
     text = _with_condition(held.words.strip(), condition)
     trial = replace(held.message, text=text, role=Source.USER, origin=Origin.CONFIRMED)
     if extract_claims([trial]).quarantined:
         raise BadInput(f'"{held.words}" is a measurement without its setting. Give that with --condition.')
-    log = view.home.log
+    log = home.log
     with log.transaction():
         evidence_id = remember(text, held.message)
         stored = log.messages_by_id(view.space, [evidence_id])[evidence_id]
-        decisions.log_decision(view, Action.DISMISS, [held.span], adopted_as=evidence_id)
+        log_ruling(home, view, Action.DISMISS, [held.span], adopted_as=evidence_id)
         whole = Span(evidence_id, 0, len(stored.text))
-        decisions.log_decision(view, Action.CONFIRM, [whole], pin=bool(pin))
+        log_ruling(home, view, Action.CONFIRM, [whole], pin=bool(pin))
     return evidence_id
 
 
-def dismiss(view: View, id: str) -> None:
+def dismiss(home: Home, view: View, id: str) -> None:
     """Turn down one side of a dispute, a change to the profile, a held claim or an imported memory."""
-    if not (version := view.reading.by_id(id)):
-        decisions.log_decision(view, Action.DISMISS, [_held(view, id).span])
-    elif view.reading.status(version) is Status.DISPUTED:
-        decisions.decide_on(view, version, Action.OVERRULE)
+    if not (version := view.lookup.by_id(id)):
+        log_ruling(home, view, Action.DISMISS, [_held(view, id).span])
+    elif view.lookup.status(version) is Status.DISPUTED:
+        facts.rule_on(home, view, version, Action.OVERRULE)
     else:
         raise BadInput(f"{id} is not in dispute. To withdraw it, use `memory-pipeline retract {id} REASON`.")
 

@@ -5,11 +5,9 @@ from bisect import bisect_left
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from functools import cache, cached_property, lru_cache
-from typing import NamedTuple, TypeVar
+from typing import TypeVar
 
-import polars as pl
-
-from memory_pipeline.read.view import View
+from memory_pipeline.read.view import Quote, View
 from memory_pipeline.schema.evidence import Message, Span
 from memory_pipeline.schema.facts import Fact, FactVersion
 from memory_pipeline.schema.frames import from_frame
@@ -23,29 +21,17 @@ _PROPOSAL_CHARACTERS = 400  # more than a wording or a page shows of one
 _REACH = 2_000  # characters beyond an excerpt, in a pasted log that is all one sentence
 
 
-class Quote(NamedTuple):
-    claim_id: str
-    message: Message
-    start: int
-    end: int
-
-    @property
-    def text(self) -> str:
-        return self.message.text[self.start : self.end]
-
-
-class Discretion:
+class Redactor:
     def __init__(self, view: View, *, sensitive: bool) -> None:
         self.view = view
         self.omitted = 0  # of the facts and rows that were offered
         self._shows_all = sensitive
         self._is_sensitive = cache(lambda sentence: is_sensitive(sentence, view.vocabulary))
         self._sentences = lru_cache(maxsize=64)(sentence_spans)
-        claims = view.stored.table("claims").filter(pl.col("known_from") <= view.known_at)
-        self._spans = {id: Span(*span) for id, *span in claims.select("id", "evidence_id", "start", "end").iter_rows()}
+        self._quotes = {quote.claim_id: quote for quote in view.quotes()}
         self._claims_in: defaultdict[str, list[str]] = defaultdict(list)
-        for id, span in self._spans.items():
-            self._claims_in[span.evidence_id].append(id)
+        for id, quote in self._quotes.items():
+            self._claims_in[quote.message.id].append(id)
 
         pinned = {version.claim_id for version in view.versions() if version.pinned}
         hidden = [] if sensitive else [(id, about) for id, about in _sensitive_claims(view) if id not in pinned]
@@ -54,14 +40,14 @@ class Discretion:
 
     @cached_property
     def messages(self) -> dict[str, Message]:
-        """By id, in the order said, of any project: a personal fact may quote one."""
-        return {m.id: m for m in from_frame(Message, self.view.stored.messages.filter(self.view.mask_any_project))}
+        """By id, in the order said."""
+        return {m.id: m for m in from_frame(Message, self.view.consolidated())}
 
     def shows(self, version: FactVersion) -> bool:
         if version.claim_id in self._hidden_claims:
             return False
         # A yes has no words of its own: it is about whatever was proposed.
-        return version.pinned or not (proposal := self.proposal(version)) or self.veiled(proposal) == proposal
+        return version.pinned or not (proposal := self.proposal(version)) or self.redacted(proposal) == proposal
 
     def shown(self, versions: Iterable[FactVersion]) -> list[FactVersion]:
         offered = list(versions)
@@ -78,39 +64,35 @@ class Discretion:
     def wording(self, fact: Fact) -> str:
         """A wording also quotes the facts that replace or dispute its own."""
         wording = fact.wording
-        for other in map(self.view.reading.by_id, (fact.superseded_by, fact.disputed_with, fact.challenged_by)):
+        for other in map(self.view.lookup.by_id, (fact.superseded_by, fact.disputed_with, fact.challenged_by)):
             if other and not self.shows(other) and other.quote not in fact.quote:
                 wording = wording.replace(other.quote, LEFT_OUT)
         return wording
 
     def proposal(self, version: FactVersion) -> str | None:
         """The end of the assistant's turn that a yes answered."""
-        message = self.messages.get(version.proposal_id or "")
-        return " ".join(message.text.split())[-_PROPOSAL_CHARACTERS:] if message else None
+        text = self.view.lookup.proposal(version)
+        return " ".join(text.split())[-_PROPOSAL_CHARACTERS:] if text else None
 
     def quotes(self, version: FactVersion) -> list[Quote]:
         """Each time that it was said, in that order."""
         joined = zip(version.claim_ids, version.evidence_known_from, strict=True)
         ids = dict.fromkeys(id for id, since in joined if since <= self.view.known_at)
-        quotes = [self.quote(id) for id in ids if id not in self._hidden_claims]
+        quotes = [self._quotes[id] for id in ids if id not in self._hidden_claims]
         return sorted(quotes, key=lambda quote: quote.message.observed_at)
-
-    def quote(self, claim_id: str) -> Quote:
-        span = self._spans[claim_id]
-        return Quote(claim_id, self.messages[span.evidence_id], span.start, span.end)
 
     def hides_some_of(self, message: Message) -> bool:
         return not self._hidden_claims.isdisjoint(self._claims_in.get(message.id, ()))
 
     def excerpt(self, message: Message, start: int, end: int) -> str:
         """A stretch of a message, without its sensitive sentences. A cut sentence is judged whole."""
-        claims = [(self._spans[id], id in self._hidden_claims) for id in self._claims_in.get(message.id, ())]
-        return self._veil(message.text, start, end, claims)
+        claims = [(self._quotes[id].span, id in self._hidden_claims) for id in self._claims_in.get(message.id, ())]
+        return self._redact(message.text, start, end, claims)
 
-    def veiled(self, text: str) -> str:
-        return self._veil(text, 0, len(text), [])
+    def redacted(self, text: str) -> str:
+        return self._redact(text, 0, len(text), [])
 
-    def _veil(self, text: str, start: int, end: int, claims: list[tuple[Span, bool]]) -> str:
+    def _redact(self, text: str, start: int, end: int, claims: list[tuple[Span, bool]]) -> str:
         if self._shows_all or start >= end:
             return text[start:end]
         pieces, at, was_hidden = [], start, False
@@ -137,7 +119,7 @@ class Discretion:
         """A row's own flag doesn't cover the counter-examples and earlier plans that its wording may quote."""
         cited = (*row.evidence_ids, *getattr(row, "counter_evidence_ids", ()))
         hidden = (id for message in cited for id in self._claims_in.get(message, ()) if id in self._hidden_claims)
-        return any(" ".join(self.quote(id).text.split())[:40] in row.wording for id in hidden)
+        return any(" ".join(self._quotes[id].text.split())[:40] in row.wording for id in hidden)
 
     @cached_property
     def _hidden_names(self) -> re.Pattern[str]:
@@ -148,6 +130,6 @@ class Discretion:
 
 def _sensitive_claims(view: View) -> Iterator[tuple[str, str | None]]:
     """Each with its object. It reads statements, because a correction takes its topic from what it corrects."""
-    for said in view.statements:
-        if said.known_from <= view.known_at and view.vocabulary.topic(said.topic).sensitive:
+    for said in view.across_projects.statements:
+        if view.vocabulary.topic(said.topic).sensitive:
             yield said.claim_id, said.object

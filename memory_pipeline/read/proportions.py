@@ -1,4 +1,4 @@
-"""A share with its interval, because the samples of a personal memory are small."""
+"""A proportion with its confidence interval, because the samples of a personal memory are small."""
 
 import math
 from collections.abc import Iterable
@@ -18,7 +18,7 @@ class Share:
     high: float | None
 
 
-def share(flags: Iterable[bool]) -> Share:
+def proportion(flags: Iterable[bool]) -> Share:
     listed = list(flags)
     count, total = sum(listed), len(listed)
     if not total:
