@@ -5,7 +5,7 @@ import re
 import tomllib
 from contextlib import suppress
 from pathlib import Path
-from typing import Annotated, Any, Literal
+from typing import Annotated, Any
 from zoneinfo import ZoneInfo
 
 from pydantic import AfterValidator, BaseModel, ConfigDict, Field, JsonValue, ValidationError, model_validator
@@ -14,6 +14,8 @@ from memory_pipeline.errors import BadInput
 
 # What comes along when settings are copied from a web page or a chat. A file that is valid as it stands keeps them.
 _AS_TYPED = str.maketrans({"\u00a0": " ", "\u3000": " ", "“": '"', "”": '"'})
+_BUILT_IN_EXTRACTORS = ("local", "openai")
+_BUILT_IN_CHECKS = ("provenance", "numeric_conditions", "look_ahead_leakage", "volume", "not_overdue")
 _CODE_FENCE = re.compile(r"^```\w*$", re.MULTILINE)
 _OWN_REQUEST_FIELDS = {"model", "messages", "stream", "n", "max_tokens", "max_completion_tokens"}
 
@@ -35,6 +37,19 @@ def _http_url(url: str) -> str:
     if not url.startswith(("http://", "https://")):
         raise ValueError("an endpoint starts with http:// or https://")
     return url
+
+
+def _names_a_function(named: str) -> str:
+    module, _, function = named.partition(":")
+    if not all(name.isidentifier() for name in (*module.split("."), function)):
+        raise ValueError('name a function as "module:function"')
+    return named
+
+
+def _extractor(named: str) -> str:
+    if ":" not in named and named not in _BUILT_IN_EXTRACTORS:
+        raise ValueError('use "local", "openai", or a function of your own as "module:function"')
+    return _names_a_function(named) if ":" in named else named
 
 
 ZoneName = Annotated[str, AfterValidator(lambda name: time_zone(name).key)]
@@ -91,8 +106,8 @@ class Embedding(Section):
 
 
 class Extraction(Section):
-    extractor: Literal["local", "openai"] = Field(
-        default="local", description="`openai` sends messages to the endpoint."
+    extractor: Annotated[str, AfterValidator(_extractor)] = Field(
+        default="local", description="`openai` sends messages to the endpoint. `module:function` names your own."
     )
     model: str | None = Field(default=None, description="The endpoint's model.")
     base_url: Url | None = Field(default=None, description="The endpoint. Default: `OPENAI_BASE_URL`, then OpenAI's.")
@@ -115,6 +130,10 @@ class Extraction(Section):
     run_budget_money: float | None = Field(default=None, ge=0, description="The most money that a run may spend.")
     day_budget_money: float | None = Field(default=None, ge=0, description="The most money in a UTC day.")
 
+    @property
+    def is_built_in(self) -> bool:
+        return self.extractor in _BUILT_IN_EXTRACTORS
+
     @model_validator(mode="after")
     def _is_complete(self) -> "Extraction":
         if self.extractor == "openai" and not self.model:
@@ -127,6 +146,27 @@ class Extraction(Section):
         return self
 
 
+class Gates(Section):
+    extra: list[Annotated[str, AfterValidator(_names_a_function)]] = Field(
+        default=[], description="Gates of your own, each as `module:function`."
+    )
+
+    def by_name(self) -> dict[str, str]:
+        """A gate goes by its function's name."""
+        return {named.partition(":")[2]: named for named in self.extra}
+
+    @model_validator(mode="after")
+    def _names_differ(self) -> "Gates":
+        names = [*_BUILT_IN_CHECKS, *(named.partition(":")[2] for named in dict.fromkeys(self.extra))]
+        if clash := next((name for name in names if names.count(name) > 1), None):
+            raise ValueError(f"two checks would be called `{clash}`: rename your function")
+        return self
+
+
+class Alerts(Section):
+    webhook_url: Url | None = Field(default=None, description="Where the ids and counts of a failed run are posted.")
+
+
 class Config(Section):
     timezone: ZoneName = Field(default="UTC", description="The time zone of times that name none.")
     require_space: bool = Field(default=False, description="Refuse a call that names no space.")
@@ -137,6 +177,8 @@ class Config(Section):
     importing: Importing = Importing()
     embedding: Embedding = Embedding()
     extraction: Extraction = Extraction()
+    gates: Gates = Gates()
+    alerts: Alerts = Alerts()
 
 
 def read_toml(path: Path) -> dict[str, Any]:

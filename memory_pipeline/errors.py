@@ -1,8 +1,13 @@
 """The errors that a caller is meant to read: each message names the cause and the remedy."""
 
 import errno
+import traceback
 from collections.abc import Sequence
 from dataclasses import dataclass
+from pathlib import Path
+
+VOLUME = "volume"  # the gate whose offences are spaces, not rows
+_FRAMES_SHOWN = 4
 
 
 class MemoryPipelineError(Exception):
@@ -42,6 +47,16 @@ class Damaged(HomeError):
 class RunFailed(MemoryPipelineError):
     """A run published nothing. Readers keep the last good snapshot."""
 
+    @classmethod
+    def from_unexpected(cls, name: str, error: BaseException) -> "RunFailed":
+        """What failed and where, without the error's text: Polars, DuckDB and pandera quote the values they meet."""
+        frames = reversed(traceback.extract_tb(error.__traceback__)[-_FRAMES_SHOWN:])
+        places = ", from ".join(f"{'/'.join(Path(frame.filename).parts[-2:])}:{frame.lineno}" for frame in frames)
+        return cls(
+            f"`{name}` failed with {type(error).__name__} at {places}. Readers keep the last good snapshot. The "
+            "error's text may quote a message, so it is not stored: Memory.consolidate() raises it as `__cause__`."
+        )
+
 
 @dataclass(frozen=True, slots=True, order=True)
 class Offence:
@@ -52,6 +67,10 @@ class Offence:
     space: str
     id: str
     reason: str
+
+    def __str__(self) -> str:
+        where = " ".join(filter(None, (self.table, self.id, self.space and f"in space {self.space!r}")))
+        return f"{self.gate}: {where}: {self.reason}"
 
 
 class GateFailed(RunFailed):
@@ -64,14 +83,32 @@ class GateFailed(RunFailed):
         self.offences = list(offences)
 
     def __str__(self) -> str:
-        rows = [f"  {o.gate}: {o.table} {o.id} in space {o.space!r}: {o.reason}" for o in self.offences[: self.SHOWN]]
+        lines = ["A gate failed, so nothing was published. Readers keep the last good snapshot."]
+        lines += [f"  {offence}" for offence in self.offences[: self.SHOWN]]
         if len(self.offences) > self.SHOWN:
-            rows.append(f"  and {len(self.offences) - self.SHOWN} more")
-        return "\n".join(
-            [
-                "A gate failed, so nothing was published. Readers keep the last good snapshot.",
-                *rows,
+            lines.append(f"  and {len(self.offences) - self.SHOWN} more")
+        gates = {offence.gate for offence in self.offences}
+        if VOLUME in gates:
+            lines.append(
+                "`memory-pipeline backfill claims --preview` lists the facts that would go. If that is intended, "
+                "publish with `memory-pipeline run --accept-volume`."
+            )
+        if gates - {VOLUME}:
+            lines.append(
                 "Rebuild the table with `memory-pipeline backfill TABLE`. If a claim or fact fails again, set it aside "
-                "with `memory-pipeline retract ID --reason TEXT` and run again.",
-            ]
-        )
+                "with `memory-pipeline retract ID --reason TEXT` and run again."
+            )
+        return "\n".join(lines)
+
+
+def explain(name: str, error: BaseException) -> MemoryPipelineError:
+    """Any error of the step `name`, as one whose text can be stored."""
+    if isinstance(error, MemoryPipelineError):
+        return error
+    explained: MemoryPipelineError
+    if isinstance(error, OSError) and error.strerror:
+        explained = HomeError.from_os_error(name, error)
+    else:
+        explained = RunFailed.from_unexpected(name, error)
+    explained.__cause__ = error
+    return explained

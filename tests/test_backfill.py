@@ -41,7 +41,7 @@ def run(memory, months=None):
         for stage in STAGES:
             each.derive(stage, months)
         each.publish()
-    return {stage: months for stage, months in each.touched.items() if months}
+    return {stage: set(months) for stage, months in each.touched.items() if months}
 
 
 @pytest.fixture

@@ -9,24 +9,23 @@ import yaml
 
 from memory_pipeline.build.graph import STAGES
 from memory_pipeline.errors import BadInput
-from memory_pipeline.gates import GATES
+from memory_pipeline.gates import CHECKED_TABLES, GATES
 from memory_pipeline.orchestration.definitions import JOB, build_definitions
 
 GRAPH = """\
-associations (memory) <- claims, evidence, facts, topics
-claims (extraction, by month) <- evidence, receipts
+associations (memory) <- claims, evidence, facts, topics; look_ahead_leakage, provenance
+claims (extraction, by month) <- evidence, receipts; look_ahead_leakage, numeric_conditions, provenance
 evidence (sources, by month) <- log
-facts (memory) <- claims, evidence, topics; blocked by numeric_conditions
-forecasts (memory) <- claims, evidence, facts, topics; blocked by look_ahead_leakage
+facts (memory) <- claims, evidence, topics; look_ahead_leakage, numeric_conditions, provenance, volume
+forecasts (memory) <- claims, evidence, facts, topics; look_ahead_leakage, provenance
 log (sources) <- nothing
-loops (memory) <- claims, evidence, facts, topics
-patterns (memory) <- claims, evidence, facts, topics; blocked by provenance
-published (serving) <- associations, claims, evidence, facts, forecasts, loops, patterns, quarantine, search_index, \
-topics; warned by not_overdue
-quarantine (memory, by month) <- claims, evidence
+loops (memory) <- claims, evidence, facts, topics; look_ahead_leakage, provenance
+patterns (memory) <- claims, evidence, facts, topics; look_ahead_leakage, provenance
+published (serving) <- every stage; not_overdue (a warning)
+quarantine (memory, by month) <- claims, evidence; look_ahead_leakage, provenance
 receipts (sources) <- log
-search_index (memory, by month) <- evidence
-topics (extraction, by month) <- claims
+search_index (memory, by month) <- evidence; provenance
+topics (extraction, by month) <- claims; provenance
 """
 
 
@@ -37,10 +36,12 @@ def graph(home_path):
 
 def test_the_graph_is_wired_as_reviewed(graph):
     def describe(node):
-        parents = ", ".join(sorted(key.path[-1] for key in node.parent_keys)) or "nothing"
-        checks = [graph.get_check_spec(key) for key in sorted(node.check_keys)]
-        verdicts = "".join(f"; {'blocked' if check.blocking else 'warned'} by {check.name}" for check in checks)
-        return f"{node.key.path[-1]} ({node.group_name}{', by month' * node.is_partitioned}) <- {parents}{verdicts}\n"
+        names = {key.path[-1] for key in node.parent_keys}
+        parents = "every stage" if names == set(STAGES) else ", ".join(sorted(names)) or "nothing"
+        specs = [graph.get_check_spec(key) for key in sorted(node.check_keys)]
+        checks = ", ".join(spec.name + " (a warning)" * (not spec.blocking) for spec in specs)
+        head = f"{node.key.path[-1]} ({node.group_name}{', by month' * node.is_partitioned})"
+        return f"{head} <- {parents}{checks and '; '}{checks}\n"
 
     assert "".join(sorted(map(describe, graph.asset_nodes))) == GRAPH
 
@@ -54,7 +55,7 @@ def test_dagster_dev_finds_the_graph_in_the_checkouts_workspace(home_path):
 
 def test_every_check_is_on_an_asset_that_can_be_materialized(graph):
     """A misspelt key would switch a gate off without a word."""
-    assert {key.name for key in graph.asset_check_keys} == {*GATES, "not_overdue"}
+    assert {key.name for key in graph.asset_check_keys} == {*GATES, "volume", "not_overdue"}
     for key in graph.asset_check_keys:
         reads = {key.asset_key, *(dep.asset_key for dep in graph.get_check_spec(key).additional_deps)}
         assert reads <= graph.materializable_asset_keys
@@ -111,16 +112,17 @@ def test_a_team_runs_it_beside_its_own_assets_under_a_key_prefix(memory, home_pa
 
 
 @pytest.mark.parametrize("prefix", [None, "agents"])
-def test_the_gates_run_after_all_that_they_read_and_before_publishing(home_path, prefix):
+def test_a_tables_gates_run_after_it_and_before_all_that_reads_it(home_path, prefix):
     job = build_definitions(home_path, key_prefix=prefix).resolve_job_def(JOB)
 
     def waits_for(step):
-        (name,) = (node.name for node in job.nodes if node.name.endswith(step))
+        (name,) = (node.name for node in job.nodes if node.name.removeprefix("agents__") == step)
         outputs = job.dependency_structure.all_upstream_outputs_from_node(name)
         return {output.node_name.removeprefix("agents__") for output in outputs}
 
-    assert waits_for("provenance_and_leakage") == {"patterns", "associations", "loops", "forecasts"}
-    assert {"facts_numeric_conditions", "provenance_and_leakage"} <= waits_for("published")
+    assert waits_for("claims_gates") == {"claims"}
+    assert "claims_gates" in waits_for("topics")
+    assert {f"{table}_gates" for table in CHECKED_TABLES} <= waits_for("published")
 
 
 def test_the_schedule_follows_the_settings(home_path):

@@ -60,8 +60,13 @@ def test_a_run_is_silent_and_shows_only_the_months_that_it_touched(memory, recor
     assert [run.is_success for run in instance.get_runs()] == [True, True]
     assert months_materialized(instance, first.run_id, "claims") == ["2026-01", "2026-02", "2026-03", "2026-04"]
     assert months_materialized(instance, second.run_id, "claims") == ["2025-12", "2026-04"]
-    counts = instance.get_latest_materialization_event(dg.AssetKey("evidence")).asset_materialization.metadata
-    assert counts["dagster/row_count"].value == 6
+    latest = [
+        each.asset_materialization for each in instance.fetch_materializations(dg.AssetKey("evidence"), 2).records
+    ]
+    names = ("dagster/partition_row_count", "role_user", "dagster/row_count")
+    counts = {each.partition: [each.metadata[name].value for name in names] for each in latest}
+    assert counts == {"2025-12": [1, 1, 6], "2026-04": [2, 2, 6]}
+    assert any("claims took" in entry.user_message for entry in instance.all_logs(second.run_id))
     assert second.gates == {"provenance": 0, "numeric_conditions": 0, "look_ahead_leakage": 0}
     assert memory.status().last_run == second
     assert not instance.telemetry_enabled
@@ -92,9 +97,11 @@ def test_a_failed_gate_names_its_rows_and_published_alone_refuses_too(memory, co
     assert fact.id in {offence.id for offence in failure.value.offences}
     report = memory.status().last_run
     events = records().all_logs(report.run_id, of_type=dg.DagsterEventType.ASSET_CHECK_EVALUATION)
-    checks = {e.dagster_event.event_specific_data.check_name: e.dagster_event.event_specific_data for e in events}
-    assert not checks["provenance"].passed
-    assert fact.id in checks["provenance"].metadata["offending_ids"].value
+    checks = {
+        e.asset_check_key.to_user_string(): e for e in (each.dagster_event.event_specific_data for each in events)
+    }
+    assert checks["claims:provenance"].passed and not checks["facts:provenance"].passed
+    assert fact.id in checks["facts:provenance"].metadata["offending_ids"].value
     assert months_materialized(records(), report.run_id, "published") == []
 
     assert not materialize(memory, "published").success

@@ -59,6 +59,10 @@ def test_the_schedule_skips_a_quiet_night_and_picks_up_a_late_message(memory, co
 
     assert {fact.quote for fact in memory.facts()} == {"I keep bees.", "I don't eat cilantro.", "I live in Oslo."}
     assert daemon.schedule().run_requests == []
+    quiet, real = (
+        r.asset_materialization for r in daemon.instance.fetch_materializations(dg.AssetKey("published"), 9).records
+    )
+    assert quiet.tags["dagster/data_version"] == real.tags["dagster/data_version"]  # fresh, and yet no news downstream
 
 
 def test_the_sensor_runs_for_a_new_file_and_reports_a_bad_one_once(memory, daemon, home_path):

@@ -166,7 +166,7 @@ def snapshots(memory):
 
 def test_sound_tables_pass(memory):
     with Run(memory._home) as run:
-        assert [run.check(gate) for gate in GATES] == [[], [], []]
+        assert run.check() == []
 
 
 @pytest.mark.parametrize(("gate", "reason", "row", "change"), ONE_A_REASON.values(), ids=ONE_A_REASON)
@@ -174,7 +174,7 @@ def test_a_gate_names_the_damaged_row(memory, gate, reason, row, change):
     id = damage(memory, row, change)
 
     with Run(memory._home) as run:
-        assert Offence(gate, row[0], "default", id, reason) in run.check(gate)
+        assert Offence(gate, row[0], "default", id, reason) in run.check([row[0]])
 
 
 @pytest.mark.parametrize(
@@ -224,7 +224,7 @@ def test_a_row_that_strays_into_another_space_has_no_evidence_there(memory):
     id = damage(memory, claim["cats"], "space = 'neighbour'")
 
     with Run(memory._home) as run:
-        assert Offence("provenance", "claims", "neighbour", id, "missing_evidence") in run.check("provenance")
+        assert Offence("provenance", "claims", "neighbour", id, "missing_evidence") in run.check(["claims"])
 
 
 def test_the_replay_notices_a_fact_that_was_dropped(memory):

@@ -3,14 +3,15 @@
 import re
 from collections import defaultdict
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 from memory_pipeline.build import changes, staleness
 from memory_pipeline.build.changes import FactChange
 from memory_pipeline.build.graph import STAGES, dependents
+from memory_pipeline.build.preview import preview_backfill
 from memory_pipeline.build.run import Run
 from memory_pipeline.build.staleness import ASKED_FOR, NEW_ENTRIES
-from memory_pipeline.errors import BadArgument, BadInput
+from memory_pipeline.errors import BadArgument, BadInput, Offence
 from memory_pipeline.llm.work import Estimate, estimate_backfill, queue_backfill
 from memory_pipeline.store.home import Home
 from memory_pipeline.store.log import WHOLE_SPACE
@@ -31,10 +32,18 @@ class Backfill:
     plan: list[Step]
     estimate: Estimate | None  # what the language model would be asked, if one is used
     changes: list[FactChange]  # none in a dry run
+    offences: list[Offence] = field(default_factory=list)  # in a preview, what the gates would refuse
 
 
 def backfill(
-    home: Home, stage: str, first: str | None, last: str | None, *, dry_run: bool, run: Callable[[], object]
+    home: Home,
+    stage: str,
+    first: str | None,
+    last: str | None,
+    *,
+    dry_run: bool,
+    preview: bool,
+    run: Callable[[], object],
 ) -> Backfill:
     """The range is what is forced. Whatever else is stale is finished too, or nothing could be published."""
     if stage not in STAGES:
@@ -45,6 +54,9 @@ def backfill(
     estimate = estimate_backfill(home, months) if asks_model else None
     if dry_run:
         return Backfill(plan=plan, estimate=estimate, changes=[])
+    if preview:
+        changed, offences = preview_backfill(home, stage, months)
+        return Backfill(plan=plan, estimate=estimate, changes=changed, offences=offences)
     before = changes.published_facts(home)
     if asks_model:
         queue_backfill(home, months)

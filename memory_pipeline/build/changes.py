@@ -24,15 +24,19 @@ class FactChange:
 
 
 def published_facts(home: Home) -> pl.DataFrame:
-    """The latest version of each fact, in all spaces."""
     snapshots = Snapshots(home.derived)
     try:
         if snapshot := snapshots.current():
             with Tables(snapshots.path(snapshot.name), read_only=True) as tables:
-                return conform(FactVersion, tables.query("SELECT * FROM facts WHERE known_to IS NULL"))
+                return latest_facts(tables)
     except Damaged:
         pass
     return to_frame(FactVersion, [])
+
+
+def latest_facts(tables: Tables) -> pl.DataFrame:
+    """The latest version of each fact, in all spaces."""
+    return conform(FactVersion, tables.query("SELECT * FROM facts WHERE known_to IS NULL"))
 
 
 def fact_changes(before: pl.DataFrame, after: pl.DataFrame) -> list[FactChange]:

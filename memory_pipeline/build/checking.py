@@ -1,43 +1,73 @@
 """Runs the gates over the stored tables."""
 
-from collections.abc import Iterable
+from collections import defaultdict
+from collections.abc import Collection
 
 import polars as pl
 
 from memory_pipeline import gates, progress
 from memory_pipeline.build.deriving import Deriver
-from memory_pipeline.errors import Offence
+from memory_pipeline.build.graph import ancestors
+from memory_pipeline.errors import MemoryPipelineError, Offence, RunFailed
+from memory_pipeline.gates.extra import run_extra_gate
+from memory_pipeline.plugins import load_plugin
 from memory_pipeline.schema.columns import derive_id
 
-_READ_BY_ALL = ("evidence", "claims", "topics", "facts")
 
+def check(deriver: Deriver, names: Collection[str]) -> list[Offence]:
+    """What the built-in gates refuse in these tables.
 
-def check(deriver: Deriver, names: Iterable[str]) -> list[Offence]:
-    """A space that passed is not read again until a digest of all its rows, or the gates' logic, changes."""
-    tables = deriver.tables
-    logic = gates.fingerprint(), deriver.fingerprints["facts"]
-    digests = {space: derive_id("", rows, logic) for space, rows in deriver.digests().items()}
-    passed = set(tables.query("SELECT gate, space, digest FROM passed").iter_rows())
-    # A space that is only partly derived can't be published, and its tables need not agree yet.
-    unfinished = {part.space for part in deriver.stale(_READ_BY_ALL)}
-    owed = {
-        (gate, space)
-        for gate in names
-        for space, digest in digests.items()
-        if (gate, space, digest) not in passed and space not in unfinished
-    }
-    spaces = sorted({space for _, space in owed})
+    A space's table that passed is not read again until its rows, those upstream or the gates' logic change.
+    """
+    owed: dict[str, dict[str, str]] = defaultdict(dict)  # by space and table, the digest to record
+    for name in gates.CHECKED_TABLES.intersection(names):
+        for space, digest in _unchecked(deriver, name).items():
+            owed[space][name] = digest
     offences, done = [], 0
-    for batch in deriver.spaces(spaces) if spaces else ():
-        progress.advance("gates", done, len(spaces))
-        asked = {(gate, space) for gate in gates.GATES for space in batch.names} & owed
-        found = [offence for gate in {gate for gate, _ in asked} for offence in gates.GATES[gate](batch)]
-        clean = [(gate, space, digests[space]) for gate, space in asked - {(o.gate, o.space) for o in found}]
-        results = pl.DataFrame(clean, dict.fromkeys(("gate", "space", "digest"), pl.String), orient="row")
-        with tables.transaction():
-            tables.delete("passed", results.select("gate", "space"))
-            tables.insert("passed", results)
+    for batch in deriver.spaces(sorted(owed)) if owed else ():
+        progress.advance("gates", done, len(owed))
+        checked = {name for space in batch.names for name in owed[space]}
+        found = gates.run_gates(batch, checked)
+        refused = {(offence.table, offence.space) for offence in found}
+        clean = [
+            (name, space, digest)
+            for space in batch.names
+            for name, digest in owed[space].items()
+            if (name, space) not in refused
+        ]
+        results = pl.DataFrame(clean, dict.fromkeys(("name", "space", "digest"), pl.String), orient="row")
+        with deriver.tables.transaction():
+            deriver.tables.delete("checked", results.select("name", "space"))
+            deriver.tables.insert("checked", results)
         offences += found
         done += len(batch.names)
-    progress.advance("gates", done, len(spaces))
+    progress.advance("gates", done, len(owed))
     return sorted(set(offences))
+
+
+def check_extra(deriver: Deriver) -> list[Offence]:
+    """What the gates of `gates.extra` refuse. They may compare spaces, so each gets all rows, every time."""
+    home = deriver.home
+    if not (extra := home.config.gates.by_name()):
+        return []
+    tables, offences = deriver.whole(), []
+    for name, named in extra.items():
+        try:
+            offences += run_extra_gate(name, load_plugin(named, home.config_file).call, tables)
+        except MemoryPipelineError:
+            raise
+        except Exception as error:
+            raise RunFailed.from_unexpected(named, error) from error
+    return offences
+
+
+def _unchecked(deriver: Deriver, name: str) -> dict[str, str]:
+    read = [*ancestors(name), name]
+    logic = gates.fingerprint(), deriver.fingerprints[name]
+    rows = [deriver.digests(each) for each in read]
+    passed = dict(deriver.tables.query("SELECT space, digest FROM checked WHERE name = ?", name).iter_rows())
+    # A space that is only partly derived can't be published, and its tables need not agree yet.
+    unfinished = {part.space for part in deriver.stale(read)}
+    spaces = {space for each in rows for space in each} - unfinished
+    digests = {space: derive_id("", logic, *(each.get(space) for each in rows)) for space in spaces}
+    return {space: digest for space, digest in digests.items() if passed.get(space) != digest}

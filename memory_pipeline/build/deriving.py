@@ -8,18 +8,19 @@ import polars as pl
 
 from memory_pipeline import progress
 from memory_pipeline.build.graph import STAGES, dependents, fingerprints
-from memory_pipeline.build.inputs import BATCH_MESSAGES, Batch, Space, Spaces, spaces_in_batches
+from memory_pipeline.build.inputs import BATCH_MESSAGES, Batch, Space, Spaces, open_spaces, spaces_in_batches
 from memory_pipeline.build.stage import Revision, Stage
 from memory_pipeline.build.staleness import VECTORS, StalePart, cut_of, stale_parts, with_vectors
 from memory_pipeline.schema.claims import Quarantined
+from memory_pipeline.schema.columns import derive_id
 from memory_pipeline.schema.frames import to_frame
-from memory_pipeline.schema.tables import TABLES, message_column
+from memory_pipeline.schema.tables import message_column
 from memory_pipeline.stages.vocabulary import load_vocabulary
 from memory_pipeline.store.home import Home
 from memory_pipeline.store.log import WHOLE_SPACE, Mark, Partition
 from memory_pipeline.store.tables import Progress, Slice, Tables
 
-_KEPT_BATCHES = 10  # of spaces, between the stages that read the same statements
+_KEPT_BATCHES = 10  # of spaces, between the stages and gates that read the same rows
 
 
 class Deriver:
@@ -29,16 +30,22 @@ class Deriver:
         self.fingerprints = with_vectors(fingerprints(home))
         self.records = tables.progress()
         self._refusals: dict[tuple[Slice, ...], list[Quarantined]] = {}
-        self._kept: tuple[list[str], list[list[Space]]] | None = None
-        self._digests: dict[str, str] | None = None
+        self._kept: tuple[list[str], list[Spaces]] | None = None
+        self._digests: dict[str, dict[str, str]] = {}
         with tables.transaction():
             for stage in STAGES.values():
                 tables.declare(stage.name, stage.row_type, monthly=stage.monthly)
 
-    def digests(self) -> dict[str, str]:
-        if self._digests is None:
-            self._digests = self.tables.digests(TABLES)
-        return self._digests
+    def digests(self, name: str) -> dict[str, str]:
+        """For each space, a digest of its rows in one table."""
+        if name not in self._digests:
+            self._digests[name] = self.tables.digests([name])
+        return self._digests[name]
+
+    def digest(self) -> str:
+        """Of all that a snapshot would hold."""
+        rows = [sorted(self.digests(name).items()) for name in STAGES]
+        return derive_id("", rows, sorted((name, sorted(done.items())) for name, done in self.records.items()))
 
     def stale(self, names: Iterable[str], marks: Mapping[Partition, Mark] | None = None) -> list[StalePart]:
         """What these stages lack to reach `marks`, or else the run's cut."""
@@ -58,17 +65,24 @@ class Deriver:
             if part.partition not in blocked and (months is None or part.month in (WHOLE_SPACE, *months))
         ]
         if parts:
-            self._digests = None
+            self._digests.pop(name, None)
             (self._derive_months if stage.monthly else self._derive_spaces)(stage, parts)
         return parts
 
-    def count(self, name: str) -> dict[str, int]:
-        """A table's `rows`, and its stage's tally of them."""
+    def count(self, name: str, month: str | None = None) -> dict[str, int]:
+        """The `rows` of a table, or of one month of it, and its stage's tally of them."""
         tally = STAGES[name].tally
-        sql = f"SELECT {'NULL' if callable(tally) else tally}::TEXT, count(*) FROM {name} GROUP BY ALL ORDER BY ALL"
-        counts = dict(self.tables.query(sql).iter_rows())
+        sql = f"SELECT {'NULL' if callable(tally) else tally}::TEXT, count(*) FROM {name}"
+        where, arguments = ("WHERE log_month = ?", [month]) if month else ("", [])
+        counts = dict(self.tables.query(f"{sql} {where} GROUP BY ALL ORDER BY ALL", *arguments).iter_rows())
         named = tally(self.tables, self.home.now()) if callable(tally) else {k: v for k, v in counts.items() if k}
         return {"rows": sum(counts.values()), **named}
+
+    def restate(self, name: str, months: Collection[str] | None = None) -> None:
+        """Mark a stage and all that depends on it as stale in those months."""
+        chosen = [part for part in self.records.get("evidence", {}) if months is None or part.month in months]
+        with self.tables.transaction():
+            self.invalidate([name, *dependents(name)], chosen)
 
     def invalidate(self, names: Iterable[str], partitions: Collection[Partition]) -> None:
         """Mark these stages' rows for those months, or their spaces, as to be redone."""
@@ -108,7 +122,22 @@ class Deriver:
         progress.advance(task, total, total)
 
     def spaces(self, names: Sequence[str]) -> Iterator[Spaces]:
-        return spaces_in_batches(self.home, self.vocabulary, self.tables, names, self.records.get("evidence", {}))
+        """Each stage and gate reads what the one before it has loaded, unless that is too much to keep."""
+        if self._kept and self._kept[0] == sorted(names):
+            yield from self._kept[1]
+            return
+        self._kept = None
+        kept: list[Spaces] = []
+        batches = spaces_in_batches(self.home, self.vocabulary, self.tables, names, self.records.get("evidence", {}))
+        for count, batch in enumerate(batches, 1):
+            kept = [*kept, batch] if count <= _KEPT_BATCHES else []
+            yield batch
+        self._kept = (sorted(names), kept) if kept else None
+
+    def whole(self) -> Spaces:
+        """All spaces at once."""
+        cut = self.records.get("evidence", {})
+        return open_spaces(self.home, self.vocabulary, self.tables, sorted({part.space for part in cut}), cut)
 
     def revise(self, stage: Stage, spaces: Sequence[Space], reusable: Collection[str] = ()) -> None:
         """Derive and store a whole-space stage's rows."""
@@ -127,9 +156,14 @@ class Deriver:
         if partly:
             self.tables.delete(stage.name, pl.concat(partly))
         self.tables.insert(stage.name, _validated(stage, rows))
+        if spaces:
+            spaces[0].among.drop(stage.name)
 
     def _derive_months(self, stage: Stage, parts: Sequence[StalePart]) -> None:
-        self._kept = None
+        if stage.name == "evidence":  # the decisions that a run has reached move with it
+            self._kept = None
+        for spaces in self._kept[1] if self._kept else ():
+            spaces.drop(stage.name)
         downstream = dependents(stage.name)
         downstream += [VECTORS] if "search_index" in (stage.name, *downstream) else []
         for batch in self.batches(stage.name, parts):
@@ -144,7 +178,7 @@ class Deriver:
     def _derive_spaces(self, stage: Stage, parts: Sequence[StalePart]) -> None:
         by_space = {part.space: part for part in parts}
         done = 0
-        for spaces in self._spaces_for(stage, list(by_space)):
+        for spaces in map(Spaces.each, self.spaces(list(by_space))):
             progress.advance(stage.name, done, len(parts))
             mine = [by_space[space.space] for space in spaces]
             with _collector_paused(), self.tables.transaction():
@@ -153,18 +187,6 @@ class Deriver:
                 self.reach(stage.name, [Slice(part.space, part.month, part.after, part.up_to) for part in mine])
             done += len(spaces)
         progress.advance(stage.name, done, len(parts))
-
-    def _spaces_for(self, stage: Stage, names: list[str]) -> Iterator[list[Space]]:
-        """Reflection reads what `facts` has just joined, unless that is too much to keep."""
-        if stage.name != "facts" and self._kept and self._kept[0] == names:
-            yield from self._kept[1]
-            return
-        self._kept = None
-        kept: list[list[Space]] = []
-        for count, spaces in enumerate(map(Spaces.each, self.spaces(names)), 1):
-            kept = [*kept, spaces] if count <= _KEPT_BATCHES else []
-            yield spaces
-        self._kept = (names, kept) if kept else None
 
 
 @contextmanager

@@ -59,3 +59,8 @@ def dependents(name: str) -> list[str]:
         if not set(stage.upstream).isdisjoint(reached):
             reached.append(stage.name)
     return reached[1:]
+
+
+def ancestors(name: str) -> list[str]:
+    """The stages upstream of one, in order."""
+    return [other for other in STAGES if name in dependents(other)]

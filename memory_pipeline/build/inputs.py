@@ -6,6 +6,7 @@ from functools import cached_property
 
 import polars as pl
 
+from memory_pipeline import gates
 from memory_pipeline.schema.claims import Quarantined, Statement
 from memory_pipeline.schema.evidence import Decision, Message
 from memory_pipeline.schema.frames import from_frame, to_frame
@@ -87,8 +88,8 @@ class Space:
         return know(self.space, last, self.statements, evidence, self.decisions, self.vocabulary, facts)
 
 
-@dataclass
-class Spaces:
+@dataclass(eq=False)
+class Spaces(gates.Tables):
     """Several spaces that are read together, since a query costs more than a small space's rows."""
 
     home: Home
@@ -98,6 +99,7 @@ class Spaces:
     trusted_origins: Sequence[str]
     _frames: dict[str, pl.DataFrame] = field(default_factory=dict)
     _parts: dict[str, dict[tuple[object, ...], pl.DataFrame]] = field(default_factory=dict)
+    _each: list[Space] = field(default_factory=list)
 
     @property
     def names(self) -> list[str]:
@@ -108,18 +110,31 @@ class Spaces:
         return [decision for decisions in self.decisions_by_space.values() for decision in decisions]
 
     def each(self) -> list[Space]:
-        return [Space(name, self) for name in self.names]
+        self._each = self._each or [Space(name, self) for name in self.names]
+        return self._each
 
-    def table(self, name: str) -> pl.DataFrame:
+    def drop(self, table: str) -> None:
+        """Forget a table that has changed, and whatever was made of it."""
+        if self._frames.pop(table, None) is not None:
+            self._parts.pop(table, None)
+            self._each = []
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(TABLES)
+
+    def __len__(self) -> int:
+        return len(TABLES)
+
+    def __getitem__(self, name: str) -> pl.DataFrame:
         if name not in self._frames:
             self._frames[name] = self.tables.read(name, TABLES[name], self.names)
         return self._frames[name]
 
     def rows_of(self, table: str, space: str) -> pl.DataFrame:
         if len(self.names) == 1:
-            return self.table(table)
+            return self[table]
         if table not in self._parts:
-            self._parts[table] = self.table(table).partition_by("space", as_dict=True)
+            self._parts[table] = self[table].partition_by("space", as_dict=True)
         return self._parts[table].get((space,), to_frame(TABLES[table], []))
 
 
@@ -136,8 +151,14 @@ def spaces_in_batches(
             size = sizes.get(name, 0)
         batches[-1].append(name)
     for batch in batches:
-        decisions = {name: _decisions(home, name, cut) for name in batch}
-        yield Spaces(home, tables, decisions, vocabulary, home.config.importing.trusted_origins)
+        yield open_spaces(home, vocabulary, tables, batch, cut)
+
+
+def open_spaces(
+    home: Home, vocabulary: Vocabulary, tables: Tables, names: Sequence[str], cut: Mapping[Partition, Progress]
+) -> Spaces:
+    decisions = {name: _decisions(home, name, cut) for name in names}
+    return Spaces(home, tables, decisions, vocabulary, home.config.importing.trusted_origins)
 
 
 def _decisions(home: Home, space: str, cut: Mapping[Partition, Progress]) -> list[Decision]:

@@ -1,22 +1,25 @@
 """One run: it derives the stages, checks them and publishes, under the run lock."""
 
 import shutil
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Collection, Iterator
 from contextlib import contextmanager
+from dataclasses import asdict, replace
 from typing import Self
 
-from memory_pipeline import gates
-from memory_pipeline.build import checking, workfile
+import polars as pl
+
+from memory_pipeline import progress
+from memory_pipeline.build import checking, volume, workfile
 from memory_pipeline.build.deriving import Deriver
 from memory_pipeline.build.early_embedding import EarlyEmbedding
 from memory_pipeline.build.embedding import SpacePassages, embed_missing, vector_store
-from memory_pipeline.build.graph import STAGES, dependents
+from memory_pipeline.build.failure import clear_failure, record_failure
+from memory_pipeline.build.graph import STAGES
 from memory_pipeline.build.purge import purge, purge_if_free
 from memory_pipeline.build.staleness import NEW_ENTRIES, VECTORS, StalePart, summarise
-from memory_pipeline.errors import Damaged, GateFailed, HomeError, Offence, RunFailed
+from memory_pipeline.errors import Damaged, GateFailed, HomeError, Offence, RunFailed, explain
 from memory_pipeline.llm.work import extract_pending
-from memory_pipeline.schema.columns import derive_id
 from memory_pipeline.schema.tables import TABLES
 from memory_pipeline.store import erasure
 from memory_pipeline.store.home import Home
@@ -25,14 +28,18 @@ from memory_pipeline.store.log import WHOLE_SPACE
 from memory_pipeline.store.snapshots import Snapshot, Snapshots
 from memory_pipeline.store.tables import Connect, Slice, Tables
 
+_RELEASE = 2
 _GROWTH_BEFORE_COMPACTING = 1.15
 
 
 class Run:
-    def __init__(self, home: Home, connect: Connect | None = None) -> None:
+    def __init__(self, home: Home, connect: Connect | None = None, *, accept_volume: bool = False) -> None:
         self.home = home
-        self.touched: dict[str, set[str]] = defaultdict(set)  # by stage, the months that this run has redone
+        self.touched: dict[str, Counter[str]] = defaultdict(Counter)  # by stage and month, the spaces redone
+        self.falls: list[volume.Fall] = []  # as of the last check of `facts`
         self._connect = connect
+        self._accept_volume = accept_volume
+        self._extra: tuple[object, list[Offence]] | None = None
         self._lock: RunLock | None = None
         self._deriver: Deriver | None = None
         self._early: EarlyEmbedding | None = None
@@ -65,15 +72,35 @@ class Run:
             parts = deriver.derive(stage, months, self.home.log.partitions())
             if stage == "evidence" and self._early is None:
                 self._early = EarlyEmbedding(self.home, parts)
-            self.touched[stage] |= {part.month for part in parts} - {WHOLE_SPACE}
-            counts = {"parts_redone": len(parts)} | deriver.count(stage)
+            self.touched[stage].update(part.month for part in parts if part.month != WHOLE_SPACE)
+            counts = deriver.count(stage) | {"parts_redone": len(parts)}
             return counts | (self._embed(deriver, months) if stage == "search_index" else {})
+
+    def count_months(self, stage: str, months: Collection[str]) -> dict[str, dict[str, int]]:
+        with self._working() as deriver:
+            return {month: deriver.count(stage, month) for month in months}
+
+    def read(self, table: str, months: Collection[str] | None, *, published: bool) -> pl.DataFrame:
+        """All spaces' stored rows, from the work database or the snapshot, once what was forgotten is purged."""
+        had_lock = self._lock is not None
+        if erasure.is_purge_owed(self.home.log):
+            self._close_work()
+        try:
+            with self._working() as deriver:
+                if not published:
+                    return deriver.tables.read_all(table, TABLES[table], months)
+                if not (snapshot := self._snapshots.current()):
+                    raise RunFailed("Nothing is published yet. Start with `memory-pipeline run`.")
+                with Tables(self._snapshots.path(snapshot.name), read_only=True) as tables:
+                    return tables.read_all(table, TABLES[table], months)
+        finally:
+            if not had_lock:
+                self.release()
 
     def restate(self, stage: str, months: Collection[str] | None = None) -> None:
         """Mark a stage and all that depends on it as stale, so that any later run finishes the work."""
-        with self._working() as deriver, deriver.tables.transaction():
-            chosen = [part for part in deriver.records.get("evidence", {}) if months is None or part.month in months]
-            deriver.invalidate([stage, *dependents(stage)], chosen)
+        with self._working() as deriver:
+            deriver.restate(stage, months)
 
     def is_restating(self, stage: str, months: Collection[str]) -> bool:
         """Whether an interrupted backfill has already redone some of those months, and owes the others."""
@@ -81,35 +108,48 @@ class Run:
             owed = [part for part in deriver.stale([stage]) if part.reason != NEW_ENTRIES]
             return any(part.month in (WHOLE_SPACE, *months) for part in owed)
 
-    def check(self, gate: str) -> list[Offence]:
+    def check(self, tables: Collection[str] = STAGES) -> list[Offence]:
+        """What the built-in gates refuse in these tables."""
         with self._working() as deriver:
-            return checking.check(deriver, [gate])
+            offences = checking.check(deriver, tables)
+            if "facts" in tables:
+                self.falls = volume.falls(deriver)
+                offences += [fall.as_offence() for fall in self.falls if fall.blocks and not self._accept_volume]
+            return offences
 
-    def publish(self) -> dict[str, int]:
-        """Verify the gates again, since Dagster can materialize an asset without its upstream checks."""
-        if erasure.is_purge_owed(self.home.log):
-            self._close_work()
+    def check_extra(self) -> list[Offence]:
+        """What the user's own gates refuse in the tables that are about to be published."""
         with self._working() as deriver:
             if remaining := deriver.stale(STAGES):
                 raise RunFailed(
                     f"Nothing was published, because these are still to be rebuilt: {summarise(remaining)}. "
                     "`memory-pipeline run` finishes them."
                 )
-            if offences := checking.check(deriver, gates.GATES):
+            asked = deriver.digest(), self.home.config.gates
+            if self._extra is None or self._extra[0] != asked:
+                self._extra = asked, checking.check_extra(deriver)
+            return self._extra[1]
+
+    def publish(self) -> dict[str, int]:
+        """Run the gates again, since Dagster can materialize an asset without its upstream checks."""
+        if erasure.is_purge_owed(self.home.log):
+            self._close_work()
+        with self._working() as deriver:
+            if offences := self.check_extra() + self.check():
                 raise GateFailed(offences)
-            digests = deriver.digests()
-            digest = derive_id(
-                "",
-                sorted(digests.items()),
-                sorted((name, sorted(done.items())) for name, done in deriver.records.items()),
-            )
+            for fall in self.falls:
+                progress.notice(f"{fall} `memory-pipeline rollback` returns readers to the snapshot before.")
+            digest, spaces = deriver.digest(), len(deriver.digests("evidence"))
             current = self._published()
             is_new = not (current and current.digest == digest and self._is_sound(current)) or self._vectors_lost
             if is_new:
                 deriver.tables.checkpoint()
                 self._close_work()
                 self._write_snapshot(digest, current)
-        return {"spaces": len(digests), "new_snapshots": int(is_new)}
+            elif current and current.rolled_back:
+                self._snapshots.switch_to(replace(current, rolled_back=False))
+            clear_failure(self.home)
+        return {"spaces": spaces, "new_snapshots": int(is_new)}
 
     @contextmanager
     def _working(self) -> Iterator[Deriver]:
@@ -193,6 +233,8 @@ class Run:
                 previous=current.name if current else None,
                 purged_to=self._purged_to,
                 compact_bytes=compact_bytes,
+                release=_RELEASE,
+                previous_details=asdict(replace(current, previous_details=None)) if current else None,
             )
         )
         store.prune([name, current.name] if current else [name])
@@ -201,11 +243,15 @@ class Run:
 
 def run_engine(home: Home) -> None:
     """A whole run without Dagster, which therefore keeps no record of it."""
-    extract_pending(home)
-    with Run(home) as run:
-        for stage in STAGES:
-            run.derive(stage)
-        run.publish()
+    try:
+        extract_pending(home)
+        with Run(home) as run:
+            for stage in STAGES:
+                run.derive(stage)
+            run.publish()
+    except Exception as error:
+        record_failure(home, explain("run", error))
+        raise
 
 
 def _passages(deriver: Deriver, parts: list[StalePart]) -> Iterator[SpacePassages]:

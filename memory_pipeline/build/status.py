@@ -34,6 +34,7 @@ class Published:
     quarantined: int
     facts_by_kind: dict[str, int]
     facts_by_status: dict[str, int]
+    rolled_back: bool = False  # if so, no run starts by itself until a person has started one
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -93,6 +94,7 @@ def published(home: Home, space: str | None) -> Published | None:
         published_at=datetime.fromisoformat(snapshot.published_at),
         messages=messages,
         quarantined=quarantined,
+        rolled_back=snapshot.rolled_back,
         facts_by_kind=dict(sorted(by_kind.items())),
         facts_by_status=dict(sorted(by_status.items())),
     )

@@ -2,17 +2,15 @@
 
 from dataclasses import dataclass
 
-from memory_pipeline import gates
 from memory_pipeline.build import checking, workfile
 from memory_pipeline.build.changes import rows_not_in
 from memory_pipeline.build.deriving import Deriver
 from memory_pipeline.build.graph import STAGES, fingerprints
-from memory_pipeline.build.purge import purge, purge_if_free
+from memory_pipeline.build.locking import holding_run_lock
 from memory_pipeline.build.staleness import NEW_ENTRIES, cut_of, stale_parts, summarise
 from memory_pipeline.errors import Offence, RunFailed
-from memory_pipeline.schema.tables import TABLES
+from memory_pipeline.schema.tables import TABLES, id_column
 from memory_pipeline.store.home import Home
-from memory_pipeline.store.lock import RunLock
 from memory_pipeline.store.snapshots import Snapshots
 from memory_pipeline.store.tables import Tables
 
@@ -35,10 +33,7 @@ class Verification:
 
 def verify(home: Home) -> Verification:
     """The rebuild stops where the snapshot does, so newer entries are no difference. It embeds nothing."""
-    lock = RunLock(home)
-    lock.acquire()
-    try:
-        purge(home)
+    with holding_run_lock(home):
         snapshots = Snapshots(home.derived)
         if not (snapshot := snapshots.current()):
             raise RunFailed("Nothing is published yet. Start with `memory-pipeline run`.")
@@ -47,10 +42,6 @@ def verify(home: Home) -> Verification:
             Tables(workfile.scratch(home) / "rebuild.duckdb") as rebuilt,
         ):
             return _compare(home, published, rebuilt)
-    finally:
-        workfile.scratch(home)
-        lock.release()
-        purge_if_free(home)
 
 
 def _compare(home: Home, published: Tables, rebuilt: Tables) -> Verification:
@@ -64,14 +55,13 @@ def _compare(home: Home, published: Tables, rebuilt: Tables) -> Verification:
     deriver = Deriver(home, rebuilt)
     for stage in STAGES:
         deriver.derive(stage, marks=cut_of(records))
-    offences = checking.check(deriver, gates.GATES)
+    offences = checking.check(deriver, STAGES) + checking.check_extra(deriver)
     differences = []
-    for batch in deriver.spaces(sorted(deriver.digests().keys() | published.digests(TABLES).keys())):
+    for batch in deriver.spaces(sorted(rebuilt.digests(TABLES).keys() | published.digests(TABLES).keys())):
         for table, row_type in TABLES.items():
             old, new = (tables.read(table, row_type, batch.names) for tables in (published, rebuilt))
-            id_column = "id" if "id" in old.columns else "claim_id"
             for side, rows in (("published", rows_not_in(old, new)), ("rebuild", rows_not_in(new, old))):
-                keys = rows.select("space", id_column).iter_rows()
+                keys = rows.select("space", id_column(table)).iter_rows()
                 differences += [Difference(table, space, id, side) for space, id in keys]
     counts = {table: rebuilt.query(f"SELECT count(*) FROM {table}").item() for table in TABLES}
     return Verification(ok=not offences and not differences, rows=counts, offences=offences, differences=differences)

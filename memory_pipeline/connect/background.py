@@ -48,13 +48,14 @@ def run_in_turn(folder: Path) -> None:
 
 
 def _catch_up(home: Home) -> None:
+    from memory_pipeline.build.rollback import is_rolled_back
     from memory_pipeline.build.staleness import unpublished
     from memory_pipeline.importers.watching import scan
     from memory_pipeline.llm.work import has_work
 
     for problem in scan(home).problems:
         progress.notice(str(problem))
-    if unpublished(home) or has_work(home):
+    if (unpublished(home) or has_work(home)) and not is_rolled_back(home):
         from memory_pipeline.orchestration.runs import run_job
 
         run_job(home)

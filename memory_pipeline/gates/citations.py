@@ -4,7 +4,8 @@ import polars as pl
 
 from memory_pipeline.gates.offences import ROW
 from memory_pipeline.gates.tables import REFLECTIONS, Tables, rows_of, with_message
-from memory_pipeline.schema.frames import TIME
+from memory_pipeline.schema.frames import TIME, column_types
+from memory_pipeline.schema.tables import TABLES
 
 
 def citations(tables: Tables) -> pl.LazyFrame:
@@ -37,7 +38,7 @@ def fact_evidence(tables: Tables) -> pl.LazyFrame:
 
 def reflected_evidence(tables: Tables, name: str) -> pl.LazyFrame:
     """A row for each message behind a reflected row, counter-examples included."""
-    cited = pl.concat_list(column for column in tables.table(name).columns if column.endswith("evidence_ids"))
+    cited = pl.concat_list(column for column in column_types(TABLES[name]) if column.endswith("evidence_ids"))
     return rows_of(tables, name).with_columns(evidence_id=cited).explode("evidence_id").drop_nulls("evidence_id")
 
 

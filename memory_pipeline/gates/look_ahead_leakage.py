@@ -12,6 +12,7 @@ from memory_pipeline.gates.tables import Tables, rows_of, with_claim, with_messa
 
 
 def look_ahead_leakage(tables: Tables) -> list[Offence]:
+    """No row is known before its evidence, and a replay up to a cut gives what was stored for it."""
     checks = (_rows_follow_their_evidence, _facts_follow_their_claims, _forecasts_cite_the_past, replay)
     return report("look_ahead_leakage", tables, (breach for check in checks for breach in check(tables)))
 

@@ -17,6 +17,7 @@ _DATE_SAID = "as of "
 
 
 def numeric_conditions(tables: Tables) -> list[Offence]:
+    """No row has a number that its quote lacks, or has lost what a number or a qualifier depends on."""
     rows = quotes(tables).with_columns(fold(pl.col("quote", "statement")).name.prefix("folded_"))
     checks = (_statements_keep_to_their_quotes, _numbers_have_conditions, _conditions_are_quoted, _qualifiers_are_kept)
     return report("numeric_conditions", tables, (breach for check in checks for breach in check(rows)))

@@ -47,10 +47,10 @@ def _retracted(tables: Tables, space: str) -> set[str]:
         return named
 
     def citing(table: str, column: str, ids: Iterable[str]) -> list[str]:
-        cited = tables.table(table).filter(space=space).select("id", column).explode(column)
+        cited = tables[table].filter(space=space).select("id", column).explode(column)
         return cited.filter(pl.col(column).is_in(list(ids)))["id"].to_list()
 
-    stored = tables.table("claims").filter(space=space).select("id", "evidence_id", "start", "end")
+    stored = tables["claims"].filter(space=space).select("id", "evidence_id", "start", "end")
     claims = {
         id: evidence_id
         for id, evidence_id, start, end in stored.iter_rows()

@@ -19,6 +19,7 @@ _SECOND_HAND = [Origin.AGENT_NOTE.value, Origin.IMPORTED_MEMORY.value]
 
 
 def provenance(tables: Tables) -> list[Offence]:
+    """Every row rests on stored evidence that can back it, at depth 1."""
     checks = (_rows_have_evidence, _messages_can_back, _claims_exist, _quotes_are_faithful)
     return report("provenance", tables, (breach for check in checks for breach in check(tables)))
 
@@ -32,14 +33,15 @@ def _rows_have_evidence(tables: Tables) -> Iterator[Breach]:
 
 
 def _messages_can_back(tables: Tables) -> Iterator[Breach]:
-    derived = pl.concat([tables.table(name)["id"] for name in ("facts", *REFLECTIONS)])
+    cited = citations(tables).collect()
+    derived = [id for name in ("facts", *REFLECTIONS) for id in tables[name]["id"]] if cited["role"].has_nulls() else []
     missing = pl.col("role").is_null()
     trusted = pl.col("role").is_in([source.value for source in TRUSTED_SOURCES])
     second_hand = pl.col("origin").is_in(_untrusted_origins(tables)).fill_null(False)
     return breaches(
-        citations(tables),
+        cited.lazy(),
         {
-            "too_deep": missing & pl.col("evidence_id").is_in(derived.implode()),
+            "too_deep": missing & pl.col("evidence_id").is_in(derived),
             "missing_evidence": missing,
             "untrusted_source": pl.col("backs") & (~trusted | second_hand),
         },
@@ -50,7 +52,7 @@ def _untrusted_origins(tables: Tables) -> list[str]:
     """What came indirectly backs nothing unless the settings trust its origin, and an agent's notes never do."""
     return _SECOND_HAND + [
         origin
-        for origin in tables.table("evidence")["origin"].unique().to_list()
+        for origin in tables["evidence"]["origin"].unique().to_list()
         if origin not in (None, *_FIRST_HAND) and not any(fnmatchcase(origin, glob) for glob in tables.trusted_origins)
     ]
 

@@ -30,6 +30,8 @@ _fixed_part = attrgetter(*(f.name for f in fields(FactVersion) if f.name not in 
 
 
 def replay(tables: Tables) -> Iterator[Breach]:
+    if "facts" not in tables.checked:
+        return
     spaces = _by_space(tables)
     sampled = {space for space, rows in spaces.items() if rows["topics"].height > REPLAYED_IN_FULL}
     for space in sampled:
@@ -51,8 +53,8 @@ def replay(tables: Tables) -> Iterator[Breach]:
 
 def _by_space(tables: Tables) -> dict[str, dict[str, pl.DataFrame]]:
     """The tables of each space that has facts, or should have."""
-    parts = {name: tables.table(name).partition_by("space", as_dict=True) for name in _READ}
-    empty = {name: tables.table(name).clear() for name in _READ}
+    parts = {name: tables[name].partition_by("space", as_dict=True) for name in _READ}
+    empty = {name: tables[name].clear() for name in _READ}
     return {
         str(key[0]): {name: parts[name].get(key, empty[name]) for name in _READ}
         for key in parts["topics"] | parts["facts"]

@@ -45,14 +45,14 @@ class Misquote(StrEnum):
 
 def fingerprint(config: Config) -> str:
     """The model and the prompt are not part of it: changing them changes nothing until there are new receipts."""
-    if config.extraction.extractor == "local":
+    if config.extraction.extractor != "openai":
         return "local"
     return derive_id("", VERSION, topics.fingerprint(load_vocabulary()))
 
 
 def overlay(home: Home, messages: Sequence[Message], local: Extraction) -> Extraction:
     """The local extraction of some messages of one space, with what the model adds to it."""
-    if home.config.extraction.extractor == "local" or not (rows := list(replay(home, messages))):
+    if home.config.extraction.extractor != "openai" or not (rows := list(replay(home, messages))):
         return local
     quarantined = {row.id: row for row in [*rows, *local.quarantined] if isinstance(row, Quarantined)}
     claims = merge(local.claims, [row for row in rows if isinstance(row, Claim)])

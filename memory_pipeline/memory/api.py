@@ -499,25 +499,44 @@ class Memory:
 
     # Running and looking after a home
 
-    def consolidate(self, *, space: str | None = None) -> "RunReport":
+    def consolidate(self, *, space: str | None = None, accept_volume: bool = False) -> "RunReport":
         """Import the watched folders and run the Dagster job. Raises GateFailed.
 
         A snapshot is published whole, so the run also covers what is new in spaces other than `space`.
+        `accept_volume` publishes even if nearly all of a space's facts would go.
         """
         from memory_pipeline.importers.watching import scan
         from memory_pipeline.orchestration.runs import run_job
 
         for problem in scan(self._home).problems:
             progress.notice(str(problem))
-        return run_job(self._home)
+        return run_job(self._home, accept_volume=accept_volume)
 
     def backfill(
-        self, stage: str, first_month: str | None = None, last_month: str | None = None, *, dry_run: bool = False
+        self,
+        stage: str,
+        first_month: str | None = None,
+        last_month: str | None = None,
+        *,
+        dry_run: bool = False,
+        preview: bool = False,
     ) -> "Backfill":
-        """Restate a stage and what depends on it, for months written as 2026-03 (default: all)."""
+        """Restate a stage and what depends on it, for months written as 2026-03 (default: all).
+
+        `dry_run` only plans. `preview` derives in a copy, and gives the changes without publishing them.
+        """
         from memory_pipeline.build.backfill import backfill
 
-        return backfill(self._home, stage, first_month, last_month, dry_run=dry_run, run=self.consolidate)
+        return backfill(
+            self._home, stage, first_month, last_month, dry_run=dry_run, preview=preview, run=self.consolidate
+        )
+
+    def rollback(self) -> "HomeStatus":
+        """Return readers to the snapshot before the last. No run starts by itself until you have started one."""
+        from memory_pipeline.build.rollback import roll_back
+
+        roll_back(self._home)
+        return self.status()
 
     def status(self, *, space: str | None = None) -> "HomeStatus":
         """What is logged, published and waiting. It holds counts only: of one space, or else of the whole home."""

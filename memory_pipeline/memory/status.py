@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 
 from memory_pipeline.build import status
+from memory_pipeline.build.failure import standing_failure
 from memory_pipeline.build.status import LogCounts, Published, Waiting
 from memory_pipeline.errors import Damaged
 from memory_pipeline.llm.work import QueueStatus, queue_status
@@ -33,10 +34,7 @@ def home_status(home: Home, space: str | None) -> HomeStatus:
     except Damaged as error:
         published = None
         problems.append(str(error))
-    if failed := [gate for gate, offences in (run.gates if run else {}).items() if offences]:
-        problems.append(f"The last run failed the gate {', '.join(failed)}. `memory-pipeline run` names the rows.")
-    elif run and run.outcome == "failed":
-        problems.append(f"The last run failed: {run.error}")
+    problems.append(standing_failure(home))
     return HomeStatus(
         home=str(home.path),
         log=status.log_counts(home, space),

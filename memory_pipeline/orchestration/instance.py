@@ -3,15 +3,11 @@
 import logging
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
-from pathlib import Path
-from typing import Any
 
 import dagster as dg
-import yaml
 from dagster._core.instance.ref import InstanceRef
 from filelock import FileLock
 
-from memory_pipeline.orchestration.storage import PooledSqliteStorage, blank_databases, run_database
 from memory_pipeline.store.home import Home
 
 _SETTINGS = """\
@@ -46,7 +42,6 @@ load_from:
       module_name: memory_pipeline.orchestration.definitions
       location_name: memory_pipeline
 """
-_STORAGE_KEYS = {"storage", "run_storage", "event_log_storage", "schedule_storage"}
 
 
 class GuestInstance(dg.DagsterInstance):
@@ -64,34 +59,17 @@ class GuestInstance(dg.DagsterInstance):
         return {}
 
 
-def create_instance(home: Home) -> None:
-    """Add the files that the instance lacks. Each appears whole, whoever else is doing the same or is killed."""
-    home.dagster.mkdir(exist_ok=True)
-    with FileLock(home.dagster / "create.lock"):
-        files = {Path("dagster.yaml"): _SETTINGS.encode(), Path("workspace.yaml"): _WORKSPACE.encode()}
-        if not all(run_database(home.dagster, name).exists() for name in ("index", "blank")):
-            files |= blank_databases()
-        for name, content in files.items():
-            if not (path := home.dagster / name).exists():
-                path.parent.mkdir(parents=True, exist_ok=True)
-                path.with_suffix(".new").write_bytes(content)
-                path.with_suffix(".new").replace(path)
-
-
 @contextmanager
 def open_instance(home: Home) -> Iterator[dg.DagsterInstance]:
-    create_instance(home)
-    folder = str(home.dagster)
-    settings = yaml.safe_load((home.dagster / "dagster.yaml").read_bytes()) or {}
-    overrides: dict[str, Any] = {"instance_class": _pointer_to(GuestInstance)}
-    if _STORAGE_KEYS.isdisjoint(settings):
-        overrides["storage"] = {"custom": {**_pointer_to(PooledSqliteStorage), "config": {"base_dir": folder}}}
-    instance = dg.DagsterInstance.local_temp(folder, overrides=overrides)
+    home.dagster.mkdir(exist_ok=True)
+    with FileLock(home.dagster / "create.lock"):  # two first runs would both create Dagster's tables
+        for name, content in {"dagster.yaml": _SETTINGS, "workspace.yaml": _WORKSPACE}.items():
+            if not (path := home.dagster / name).exists():
+                path.with_suffix(".new").write_text(content, "utf-8")
+                path.with_suffix(".new").replace(path)
+        guest = {"module": __name__, "class": GuestInstance.__name__}
+        instance = dg.DagsterInstance.local_temp(str(home.dagster), overrides={"instance_class": guest})
     try:
         yield instance
     finally:
         instance.dispose()
-
-
-def _pointer_to(kind: type) -> dict[str, str]:
-    return {"module": kind.__module__, "class": kind.__name__}

@@ -1,5 +1,6 @@
 """Tells a run in progress from a killed one. Readers ask too, so it does not import Dagster."""
 
+import secrets
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -11,28 +12,36 @@ from memory_pipeline.store.home import Home
 
 @contextmanager
 def living(home: Home, run_id: str) -> Iterator[None]:
-    """Show other processes that this run is in progress."""
-    sign = FileLock(sign_of_life(home, run_id), thread_local=False)
+    """Show other processes that this run is in progress. Each process of a run keeps a file of its own locked."""
+    path = running_folder(home) / f"{run_id}.{secrets.token_hex(4)}.lock"
+    sign = FileLock(path, thread_local=False)
     with upkeep_lock(home):  # or a file that exists and is not yet locked would be taken for a killed run's
         sign.acquire()
     try:
         yield
     finally:
         with upkeep_lock(home):
-            sign_of_life(home, run_id).unlink(missing_ok=True)
+            path.unlink(missing_ok=True)
             sign.release()
 
 
-def sign_of_life(home: Home, run_id: str) -> Path:
-    """The file that a run keeps locked. The system frees it when the process ends, however it ends."""
-    return home.dagster / "running" / f"{run_id}.lock"
+def running_folder(home: Home) -> Path:
+    return home.dagster / "running"
+
+
+def signs_of_life(home: Home) -> list[tuple[str, Path]]:
+    """Each with its run's id."""
+    return [(path.name.partition(".")[0], path) for path in running_folder(home).glob("*.lock")]
 
 
 def is_alive(home: Home, run_id: str) -> bool:
-    if not (path := sign_of_life(home, run_id)).exists():
-        return False
+    return any(is_held(path) for owner, path in signs_of_life(home) if owner == run_id)
+
+
+def is_held(sign: Path) -> bool:
+    """The system frees the file when its process ends, however it ends."""
     try:
-        with FileLock(path, blocking=False):
+        with FileLock(sign, blocking=False):
             return False
     except Timeout:
         return True

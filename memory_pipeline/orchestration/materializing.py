@@ -1,37 +1,48 @@
-"""Runs one stage for an asset, and tells Dagster what it did."""
+"""Derives one stage for its asset, and tells Dagster what it did."""
 
 import dagster as dg
 
 from memory_pipeline.build.stage import Stage
 from memory_pipeline.orchestration.columns import column_lineage
+from memory_pipeline.orchestration.months import add_months, month_partitions
 from memory_pipeline.orchestration.reported_run import Counts, ReportedRun
 
 # On a run that brings everything up to date. Any other run is a person's request to redo what they selected.
 CATCH_UP_TAG = "memory_pipeline/catch_up"
 
-Context = dg.AssetExecutionContext
 Materialized = dg.MaterializeResult[None]
 
 
-def materialize_stage(stage: Stage, context: Context, reported: ReportedRun) -> Materialized:
+def materialize_stage(stage: Stage, context: dg.AssetExecutionContext, reported: ReportedRun) -> Materialized:
     restate = CATCH_UP_TAG not in context.run.tags or "dagster/backfill" in context.run.tags
     months = list(context.partition_keys) if stage.monthly and restate else None
     if months and "receipts" in stage.reads:
-        reported.ask_model_again(months)
-    counts = reported.stage(stage.name, lambda: reported.run.derive(stage.name, months, restate))
+        reported.ask_model_again(months, context.log)
+    counts = reported.stage(stage.name, lambda: reported.run.derive(stage.name, months, restate), context.log)
     if stage.monthly:
-        _report_other_months(context, reported.run.touched.get(stage.name, set()))
+        _report_months(stage, context, reported, counts["rows"])
+    metadata = {} if stage.monthly else as_metadata(counts)
     return dg.MaterializeResult(
-        metadata={**as_metadata(counts), "dagster/column_lineage": column_lineage(context.asset_key)}
+        value=None, metadata={**metadata, "dagster/column_lineage": column_lineage(context.asset_key)}
     )
 
 
-def as_metadata(counts: Counts) -> dict[str, int | float]:
-    return {"dagster/row_count" if name == "rows" else name: count for name, count in counts.items()}
+def as_metadata(counts: Counts, rows: str = "dagster/row_count") -> dict[str, int | float]:
+    return {rows if name == "rows" else name: count for name, count in counts.items()}
 
 
-def _report_other_months(context: Context, touched: set[str]) -> None:
-    """A run is launched for one month, not a range: stale months needn't be neighbours, and each event costs time."""
-    for month in sorted(touched - set(context.partition_keys)):
-        version = {"dagster/data_version": context.run.run_id}
-        context.log_event(dg.AssetMaterialization(context.asset_key, partition=month, tags=version))
+def _report_months(stage: Stage, context: dg.AssetExecutionContext, reported: ReportedRun, rows: float) -> None:
+    """Give each month its own counts. Dagster's `row_count` is the whole table's."""
+    launched_for, redone = context.partition_keys, reported.run.touched[stage.name]
+    if stage.name == "evidence" and redone.keys() - set(launched_for):  # an upstream asset may have begun a month
+        add_months(reported.home, context.instance, month_partitions(context.asset_key.path[:-1]))
+    months = sorted({*launched_for, *redone})
+    for month, counts in reported.attempt(stage.name, lambda: reported.run.count_months(stage.name, months)).items():
+        metadata = as_metadata({**counts, "parts_redone": redone[month]}, "dagster/partition_row_count")
+        metadata["dagster/row_count"] = rows
+        if month in launched_for:
+            context.add_asset_metadata(metadata, partition_key=month)
+        else:  # a run is launched for one month, since stale months needn't be neighbours
+            version = {"dagster/data_version": context.run.run_id}
+            event = dg.AssetMaterialization(context.asset_key, partition=month, metadata=metadata, tags=version)
+            context.log_event(event)

@@ -11,28 +11,29 @@ import dagster as dg
 from sqlalchemy.exc import DBAPIError
 
 from memory_pipeline.errors import HomeError, RunFailed
-from memory_pipeline.orchestration.definitions import JOB, CodeVersions, build_graph, code_versions
+from memory_pipeline.orchestration.definitions import JOB, build_graph
 from memory_pipeline.orchestration.instance import open_instance
+from memory_pipeline.orchestration.layout import Layout, layout_of
 from memory_pipeline.orchestration.months import MONTHS, add_months, latest_month
-from memory_pipeline.orchestration.reported_run import ReportedRun, run_resource
+from memory_pipeline.orchestration.reported_run import RESOURCE_KEY, ReportedRun, run_resource
 from memory_pipeline.orchestration.reports import RunReport
 from memory_pipeline.store.home import Home
 
 _QUIET = {"loggers": {"console": {"config": {"log_level": "CRITICAL"}}}}
 
 
-def run_job(home: Home, model_run: str | None = None) -> RunReport:
+def run_job(home: Home, model_run: str | None = None, *, accept_volume: bool = False) -> RunReport:
     """Bring every stale month up to date and publish, or raise the engine's error."""
-    run = ReportedRun(home, model_run)
+    run = ReportedRun(home, model_run, accept_volume=accept_volume)
     try:
         with _keeping_sigterm(), open_instance(home) as instance:
             add_months(home, instance, MONTHS)
-            result = _job(code_versions(home)).execute_in_process(
+            result = _job(layout_of(home)).execute_in_process(
                 run_config=_QUIET,
                 instance=instance,
                 # As a tag, the month is not looked up, and the sensor may be sorting the months at this moment.
                 tags={"dagster/partition": latest_month(home)},
-                resources={"consolidation": run_resource(lambda: run)},
+                resources={RESOURCE_KEY: run_resource(lambda: run)},
                 raise_on_error=False,
             )
     except OSError as error:
@@ -49,9 +50,9 @@ def run_job(home: Home, model_run: str | None = None) -> RunReport:
 
 
 @lru_cache(maxsize=8)
-def _job(versions: CodeVersions) -> dg.JobDefinition:
-    unbound = dg.Definitions(resources={"consolidation": dg.ResourceDefinition.none_resource()})
-    return dg.Definitions.merge(build_graph(versions), unbound).resolve_job_def(JOB)
+def _job(layout: Layout) -> dg.JobDefinition:
+    unbound = dg.Definitions(resources={RESOURCE_KEY: dg.ResourceDefinition.none_resource()})
+    return dg.Definitions.merge(build_graph(layout), unbound).resolve_job_def(JOB)
 
 
 @contextmanager

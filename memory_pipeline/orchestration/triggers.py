@@ -5,6 +5,8 @@ from typing import NamedTuple
 
 import dagster as dg
 
+from memory_pipeline.build.failure import standing_failure
+from memory_pipeline.build.rollback import is_rolled_back
 from memory_pipeline.build.staleness import unpublished
 from memory_pipeline.build.status import overdue
 from memory_pipeline.errors import BadInput
@@ -24,6 +26,7 @@ class Target(NamedTuple):
     job: str
     prefix: tuple[str, ...] = ()
     by_month: bool = True
+    upstream: tuple[dg.AssetKey, ...] = ()
 
 
 def nightly_schedule(home: Home, target: Target) -> dg.ScheduleDefinition:
@@ -31,7 +34,10 @@ def nightly_schedule(home: Home, target: Target) -> dg.ScheduleDefinition:
 
     def tick(context: dg.ScheduleEvaluationContext) -> dg.RunRequest | dg.SkipReason:
         _import_files(home, context, target)
-        return _catch_up(home, context.instance, target)
+        answer = _catch_up(home, context.instance, target, always=bool(target.upstream))
+        if isinstance(answer, dg.SkipReason) and not is_rolled_back(home):
+            _report_still_fresh(context.instance, dg.AssetKey([*target.prefix, "published"]))
+        return answer
 
     try:
         return dg.ScheduleDefinition(
@@ -101,12 +107,25 @@ def _import_files(
     return found.added
 
 
-def _catch_up(home: Home, instance: dg.DagsterInstance, target: Target) -> dg.RunRequest | dg.SkipReason:
-    if not unpublished(home) and not has_work(home):
+def _catch_up(
+    home: Home, instance: dg.DagsterInstance, target: Target, *, always: bool = False
+) -> dg.RunRequest | dg.SkipReason:
+    if is_rolled_back(home):
+        return dg.SkipReason("The last snapshot was rolled back. `memory-pipeline run` publishes again.")
+    if not (always or unpublished(home) or has_work(home) or standing_failure(home)):
         return dg.SkipReason("Nothing is new: the whole log is published, and no call to a model is due.")
     month = latest_month(home)
     add_months(home, instance, month_partitions(target.prefix))
     return dg.RunRequest(partition_key=month if target.by_month else None)
+
+
+def _report_still_fresh(instance: dg.DagsterInstance, published: dg.AssetKey) -> None:
+    """The freshness policy reads only materializations, and would fail a memory to which nothing was said."""
+    for last in instance.fetch_materializations(published, limit=1).records:
+        versions = last.asset_materialization.tags if last.asset_materialization else None
+        instance.report_runless_asset_event(
+            dg.AssetMaterialization(published, "Nothing was new.", {"new_snapshots": 0}, tags=versions)
+        )
 
 
 def _overdue_result(published: dg.AssetKey, reason: str | None) -> dg.AssetCheckEvaluation:

@@ -1,5 +1,7 @@
 """Every derived table, and the row that declares it."""
 
+from dataclasses import fields
+
 from memory_pipeline.schema.claims import Assignment, Claim, Quarantined
 from memory_pipeline.schema.evidence import Message
 from memory_pipeline.schema.facts import FactVersion
@@ -25,3 +27,8 @@ TABLES: dict[str, type] = MONTHLY_TABLES | {
 def message_column(monthly_table: str) -> str:
     """The column that names a row's message."""
     return "id" if monthly_table == "evidence" else "evidence_id"
+
+
+def id_column(table: str) -> str:
+    """The column by which a row is named in a report."""
+    return "id" if "id" in {field.name for field in fields(TABLES[table])} else "claim_id"

@@ -19,6 +19,9 @@ class Snapshot:
     previous: str | None
     purged_to: int  # it holds nothing that was forgotten up to this log position
     compact_bytes: int  # the work database's size when it was last rewritten
+    release: int = 1  # of the code that derived it
+    previous_details: dict[str, Any] | None = None  # these fields of the previous one, for a rollback
+    rolled_back: bool = False  # whether a rollback made it current again
 
 
 class Snapshots:

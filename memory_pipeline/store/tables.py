@@ -51,7 +51,13 @@ class Tables:
         self._exits = ExitStack()
         self._names: list[str] | None = None
         with self._explaining():
-            opened = connect(path) if connect else duckdb.connect(path, read_only, DUCKDB_CONFIG)
+            opened = (
+                connect(path)
+                if connect
+                else _open_to_read(path)
+                if read_only
+                else duckdb.connect(path, False, DUCKDB_CONFIG)
+            )
             self._connection = self._exits.enter_context(opened)
             self._connection.execute("SET enable_progress_bar = false")
         if not read_only:
@@ -59,7 +65,8 @@ class Tables:
                 "CREATE TABLE IF NOT EXISTS progress "
                 "(stage TEXT, space TEXT, month TEXT, fingerprint TEXT, position BIGINT)"
             )
-            self._run("CREATE TABLE IF NOT EXISTS passed (gate TEXT, space TEXT, digest TEXT)")
+            self._run("CREATE TABLE IF NOT EXISTS checked (name TEXT, space TEXT, digest TEXT)")
+            self._run("DROP TABLE IF EXISTS passed")  # what `checked` was in release 1
 
     def __enter__(self) -> Self:
         return self
@@ -84,12 +91,19 @@ class Tables:
         return found.with_columns(pl.col(pl.Datetime).dt.convert_time_zone("UTC"))
 
     def read(self, table: str, row_type: type, spaces: Sequence[str]) -> pl.DataFrame:
-        if table not in self.names():
+        if table not in self.names() or not spaces:
             return to_frame(row_type, [])
         where = f"space IN ({', '.join('?' * len(spaces))})"
         return conform(
             row_type, self.query(f"SELECT * FROM {table} WHERE {where}", *spaces).drop(BOOKKEEPING, strict=False)
         )
+
+    def read_all(self, table: str, row_type: type, months: Collection[str] | None = None) -> pl.DataFrame:
+        """Of every space. `months` applies to a monthly table."""
+        if table not in self.names():
+            return to_frame(row_type, [])
+        where, arguments = ("", []) if months is None else ("WHERE list_contains(?, log_month)", [list(months)])
+        return conform(row_type, self.query(f"SELECT * FROM {table} {where}", *arguments))
 
     def check_derived_from(self, log: Log) -> None:
         """A log that was restored or replaced gives the positions that these rows hold to other messages."""
@@ -170,8 +184,7 @@ class Tables:
     def rewrite_to(self, path: Path) -> None:
         """A compact copy, which holds nothing of a deleted row."""
         path.unlink(missing_ok=True)
-        literal = str(path).replace("'", "''")
-        self._run(f"ATTACH '{literal}' AS rewritten (BLOCK_SIZE {DUCKDB_CONFIG['default_block_size']})")
+        self._run(f"ATTACH {_literal(path)} AS rewritten (BLOCK_SIZE {DUCKDB_CONFIG['default_block_size']})")
         for name in self.names():
             self._run(f"CREATE TABLE rewritten.{name} AS SELECT * FROM {name} ORDER BY space")
         self._run("DETACH rewritten")
@@ -196,6 +209,8 @@ class Tables:
             yield
         except duckdb.OutOfMemoryException:
             raise HomeError(f"{self.path}: out of memory. Close other programs and try again.") from None
+        except (duckdb.ConnectionException, duckdb.ResourceInUseException):
+            raise HomeError(f"{self.path} is open elsewhere in this program. Close it and try again.") from None
         except (duckdb.Error, UnicodeDecodeError) as error:
             for code in (errno.ENOSPC, errno.EDQUOT, errno.EFBIG, errno.EROFS, errno.EACCES):
                 if os.strerror(code) in str(error):
@@ -205,6 +220,19 @@ class Tables:
             raise Damaged(
                 f"{self.path} is damaged ({type(error).__name__}). `memory-pipeline run` rebuilds it from the log."
             ) from None
+
+
+def _open_to_read(path: Path) -> duckdb.DuckDBPyConnection:
+    """Attached, since DuckDB refuses a second connection to a file from one process unless its settings are equal."""
+    connection = duckdb.connect(":memory:", config=DUCKDB_CONFIG)
+    try:
+        return connection.execute(f"ATTACH {_literal(path)} AS snapshot (TYPE duckdb, READ_ONLY); USE snapshot")
+    except duckdb.ResourceInUseException:  # the program has it open for writing, so share that
+        return duckdb.connect(path)
+
+
+def _literal(path: Path) -> str:
+    return "'" + str(path).replace("'", "''") + "'"
 
 
 def _slice_frame(slices: Sequence[Slice]) -> pl.DataFrame:

@@ -18,19 +18,21 @@ if TYPE_CHECKING:
     from memory_pipeline.orchestration.reports import RunReport
 
 _SHOWN = 30
+_HELD = "No run starts by itself until you use `memory-pipeline run`. Mend the cause first."
 
 
 @command("run", HOME)
 @click.option("--space", hidden=True)
-def run(memory: Memory, out: Output, space: str | None) -> None:
+@click.option("--accept-volume", is_flag=True, help="Publish even if nearly all of a space's facts would go.")
+def run(memory: Memory, out: Output, **flags: Any) -> None:
     """Import the inbox, consolidate what is new, pass the gates and publish."""
-    report = memory.consolidate(space=space)
+    report = memory.consolidate(**flags)
     out.result(report, lambda: _show_run(out, report))
 
 
 @command("status", HOME)
 @click.option("--space", metavar="NAME", help="Count this space alone. Default: the whole home.")
-@click.option("--check", is_flag=True, help="Exit with 1 if the last run or a gate failed, or publishing is overdue.")
+@click.option("--check", is_flag=True, help="Exit with 1 if a failure stands, or publishing is overdue.")
 def status(memory: Memory, out: Output, space: str | None, check: bool) -> None:
     """Show what is logged, what is published, what waits, and the last run."""
     found = memory.status(space=space)
@@ -44,13 +46,21 @@ def status(memory: Memory, out: Output, space: str | None, check: bool) -> None:
 @click.option("--from", "first_month", metavar="MONTH", help="The first month, as 2026-03. Default: the earliest.")
 @click.option("--to", "last_month", metavar="MONTH", help="The last month. Default: the latest.")
 @click.option("--dry-run", is_flag=True, help="Only print the plan, and why each part is stale.")
+@click.option("--preview", is_flag=True, help="Show the facts that would change, and publish nothing.")
 def backfill(memory: Memory, out: Output, stage: str, **flags: Any) -> None:
     """Restate STAGE and all that depends on it.
 
-    The stages: evidence, claims, quarantine, topics, search_index, facts, patterns, associations, loops, forecasts.
+    STAGE is a table, such as evidence, claims, topics, search_index or facts.
     """
     done = memory.backfill(stage, **flags)
-    out.result(done, lambda: _show_backfill(out, done, dry_run=flags["dry_run"]))
+    out.result(done, lambda: _show_backfill(out, done, dry_run=flags["dry_run"], preview=flags["preview"]))
+
+
+@command("rollback", HOME)
+def rollback(memory: Memory, out: Output) -> None:
+    """Return readers to the snapshot before the last. What was forgotten stays forgotten."""
+    found = memory.rollback()
+    out.result(found, lambda: _show_rollback(out, found))
 
 
 @command("verify", HOME)
@@ -86,6 +96,8 @@ def _show_run(out: Output, report: RunReport) -> None:
     out.table(["Stage", "Seconds", "Rows", "Counts"], rows, "No stage ran.")
     for gate, offences in report.gates.items():
         out.line(f"{gate}: {f'failed on {offences} rows' if offences else 'passed'}", "red" if offences else "green")
+    for warning in report.warnings:
+        out.line(f"volume: {warning}", "yellow")
 
 
 def _show_status(out: Output, status: HomeStatus) -> None:
@@ -99,6 +111,8 @@ def _show_status(out: Output, status: HomeStatus) -> None:
     if published := status.published:
         held = f"{published.messages:,} messages, {published.quarantined:,} claims in quarantine"
         lines["Published"] = f"{published.published_at:%Y-%m-%d %H:%M %Z}: {held}"
+        if published.rolled_back:
+            lines["Rolled back"] = _HELD
         lines["Facts"] = _counts(published.facts_by_status) or "none"
         lines["By kind"] = _counts(published.facts_by_kind) or "none"
     waits = [_counts({"messages": waiting.messages, "decisions": waiting.decisions})]
@@ -123,7 +137,14 @@ def _show_status(out: Output, status: HomeStatus) -> None:
         out.line(problem, "red")
 
 
-def _show_backfill(out: Output, done: Backfill, *, dry_run: bool) -> None:
+def _show_rollback(out: Output, status: HomeStatus) -> None:
+    if published := status.published:
+        facts = sum(published.facts_by_status.values())
+        out.line(f"Readers now have the snapshot of {published.published_at:%Y-%m-%d %H:%M %Z}, with {facts:,} facts.")
+    out.line(_HELD)
+
+
+def _show_backfill(out: Output, done: Backfill, *, dry_run: bool, preview: bool) -> None:
     rows = ([step.stage, _months(step.months), step.spaces, step.reason] for step in done.plan)
     out.table(["Stage", "Months", "Spaces", "Why"], rows, "There is nothing to restate.")
     if cost := done.estimate:
@@ -140,6 +161,10 @@ def _show_backfill(out: Output, done: Backfill, *, dry_run: bool) -> None:
         )
     if len(done.changes) > _SHOWN:
         out.line(f"and {len(done.changes) - _SHOWN} more: --json lists all.")
+    for offence in done.offences[:_SHOWN]:
+        out.line(f"Would be refused by {offence}", "red")
+    if preview:
+        out.line("This was a preview: nothing was published.")
 
 
 def _show_verification(out: Output, found: Verification) -> None:

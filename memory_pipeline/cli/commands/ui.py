@@ -14,7 +14,7 @@ LOOPBACK = "127.0.0.1"
 @click.option("--host", default=LOOPBACK, show_default=True, help="The address to listen on. The UI has no login.")
 def ui(folder: str | None, out: Output, port: int, host: str) -> None:
     """Serve the Dagster UI, and run the schedule and the inbox sensor, until Ctrl-C."""
-    from memory_pipeline.orchestration.serving import become_ui, prepare_ui
+    from memory_pipeline.orchestration.serving import prepare_ui, serve_ui
 
     home = Home(folder)
     prepare_ui(home, host, port)
@@ -23,4 +23,4 @@ def ui(folder: str | None, out: Output, port: int, host: str) -> None:
         out.notice(f"The UI has no login: whoever can reach {host} can start runs.")
     url = f"http://[{host}]:{port}" if ":" in host else f"http://{host}:{port}"
     out.result({"url": url}, lambda: out.line(f"Starting Dagster at {url}. Ctrl-C stops it."))
-    become_ui(home, host, port)
+    serve_ui(home, host, port)

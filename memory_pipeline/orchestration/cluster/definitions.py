@@ -4,7 +4,7 @@ import dagster as dg
 from celery import current_task
 
 from memory_pipeline.orchestration.cluster.job import consolidate_on_cluster
-from memory_pipeline.orchestration.definitions import home_definitions
+from memory_pipeline.orchestration.definitions import alone, home_definitions
 from memory_pipeline.orchestration.triggers import Target
 from memory_pipeline.store.home import Home
 
@@ -14,4 +14,5 @@ def defs() -> dg.Definitions:
     job = dg.Definitions(jobs=[consolidate_on_cluster])
     if current_task:  # a worker loads this to find its step, and may have no home
         return job
-    return dg.Definitions.merge(home_definitions(Home(), Target(consolidate_on_cluster.name, by_month=False)), job)
+    target = Target(consolidate_on_cluster.name, by_month=False)
+    return alone(dg.Definitions.merge(home_definitions(Home(), target), job))
