@@ -1,6 +1,7 @@
 """`config.toml`, typed. Each field's description is its documentation."""
 
 import difflib
+import json
 import re
 import tomllib
 from contextlib import suppress
@@ -82,9 +83,12 @@ class Importing(Section):
         default=[], description="Folders to import besides `inbox/`: paths, or `{path, space}`."
     )
     project_aliases: dict[str, str] = Field(default={}, description="Maps a repository's folder or name to a project.")
+    exclude: list[str] = Field(
+        default=[], description="Folders, files, projects and conversations to leave out: names, paths or globs."
+    )
     trusted_origins: list[str] = Field(
         default=[],
-        description="Imported tool output and attachments that may back a fact: `tool:NAME`, `attachment`, globs.",
+        description="Imported origins that may back a fact: `tool:NAME`, `attachment`, `scripted`, globs.",
     )
     mask_credentials: bool = Field(
         default=True, description="Mask keys, tokens and passwords before they reach the log."
@@ -185,7 +189,7 @@ def read_toml(path: Path) -> dict[str, Any]:
     """A TOML file as editors save it, or nothing if there is none."""
     try:
         raw = path.read_bytes()
-        text = raw.decode("utf-16" if raw[:2] in (b"\xff\xfe", b"\xfe\xff") else "utf-8-sig")
+        text = raw.decode(json.detect_encoding(raw))
         with suppress(tomllib.TOMLDecodeError):
             return tomllib.loads(text)
         return tomllib.loads(_CODE_FENCE.sub("", re.sub(r"\r\n?", "\n", text).translate(_AS_TYPED)))

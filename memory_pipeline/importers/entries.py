@@ -31,6 +31,17 @@ class Said:
     unlabelled_because: str | None = None  # why the row's tags or metadata were left off
     abandoned: bool = False  # on a branch that an edit, a regeneration or a rewind left behind
     identity: str | None = None  # stands for `conversation` and `speaker` in the id, if exports may name them anew
+    title: str | None = None  # the conversation's, and
+    folder: str | None = None  # the agent's working directory: only `importing.exclude` reads these two
+    formerly: "Said | None" = None  # how release 1 read the record, if otherwise, so that such a home is mended
+    copied: bool = False  # from another session, so it is logged only if the log lacks the original
+
+
+@dataclass(frozen=True, slots=True)
+class Reverted:
+    """A message of another file, which this file takes back. That file may be imported earlier or later."""
+
+    said: Said
 
 
 @dataclass(frozen=True, slots=True)
@@ -79,5 +90,5 @@ class Write:
 
 NEW_GROUP = Skipped("start of a list")  # between readers only: it never reaches the intake
 OWN_OUTPUT = Skipped("memory-pipeline's own output")
-Parsed = Said | Restored | Skipped | Rejected | Note | Owner | Write
+Parsed = Said | Reverted | Restored | Skipped | Rejected | Note | Owner | Write
 Entry = Parsed  # the name that installed formats may import

@@ -38,9 +38,20 @@ def ingest(
     format: str | None = None,
     private: bool = False,
     dry_run: bool = False,
+    encoding: str | None = None,
+    fields: Mapping[str, str] | None = None,
 ) -> IngestReport:
     """Import a file, a zip, a folder or dicts. A bad record is reported, and the rest is kept."""
-    options = options_for(home, space=space, project=project, timezone=timezone, date_order=date_order, private=private)
+    options = options_for(
+        home,
+        space=space,
+        project=project,
+        timezone=timezone,
+        date_order=date_order,
+        private=private,
+        encoding=encoding,
+        fields=fields,
+    )
     intake = Intake(home, options, dry_run=dry_run)
     if isinstance(source, str | os.PathLike):
         from memory_pipeline.importers.file_importer import FileImporter  # `remember` needs none of the file readers
@@ -51,7 +62,7 @@ def ingest(
     elif isinstance(source, Iterable) and not isinstance(source, bytes):
         rows = [source] if isinstance(source, Mapping) else source
         try:
-            intake.take(read_rows(lambda: _numbered(rows), date_order, rereadable=isinstance(rows, list | tuple)))
+            intake.take(read_rows(lambda: _numbered(rows), options, rereadable=isinstance(rows, list | tuple)))
         except AmbiguousDates as error:
             raise BadInput(f"{error}.") from None
     else:
@@ -91,9 +102,11 @@ def remember(
         if said.time is None:
             said = replace(said, time=options.now.astimezone(UTC))
         while True:
-            message, masked = maker.make(said)
-            if message is None:
+            if (made := maker.make(said)) is None:
                 raise ValueError("it is empty, or only memory-pipeline's own output. Give it some words")
+            message, masked = made.message, made.masked
+            if made.former and home.log.append([made.former], dry_run=True) == [Outcome.DUPLICATE]:
+                return made.former.id
             (outcome,) = home.log.append([message])
             # Words said anew are a new message, even if the clock has not moved since they were forgotten.
             if outcome is not Outcome.FORGOTTEN or id or time:

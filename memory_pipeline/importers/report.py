@@ -27,6 +27,7 @@ class IngestReport:
     masked: int = 0  # credentials in the added messages
     edited: int = 0  # added beside an earlier wording, which stays
     rewound: int = 0  # imported earlier and abandoned since; they stay
+    withdrawn: int = 0  # messages whose facts this import ended: edited, rewound, copied, or gone from their note
     undated: int = 0  # added with the time of the import
     future: int = 0  # added with a time after the clock's
     dry_run: bool = False

@@ -19,6 +19,7 @@ from memory_pipeline.store.watched import Seen, Watch, drop_seen, mark_seen, see
 SETTLE_SECONDS = 60  # a file that has been still for this long is finished, however it ends
 _UNFINISHED = (".part", ".partial", ".crdownload", ".download", ".tmp", ".swp", ".lock", "~", "-wal", "-shm")
 _MEDIA = (".png", ".jpg", ".jpeg", ".gif", ".webp", ".svg", ".heic", ".mp3", ".m4a", ".opus", ".ogg", ".mp4", ".mov")
+_READERS_VERSION = 2  # raise it to have every watched file read again
 _WAITING = " waiting"
 
 
@@ -34,6 +35,7 @@ class ScanReport:
 def scan(home: Home) -> ScanReport:
     """A changed file is read again from its start, and stable ids keep out what the log has. So two scans may race."""
     seen, root, is_strict = seen_files(home.log), home.path.resolve(), home.config.require_space
+    settings = digest(_READERS_VERSION, *home.config.importing.exclude).hex()[:8]
     added, files, problems = 0, 0, []
     present = set()
     for path, space in _watched_files(home):
@@ -42,7 +44,7 @@ def scan(home: Home) -> ScanReport:
             continue
         present.add(watch)
         stamp, growing = _state(path)
-        stamp = f"{stamp} {is_strict}"  # what the setting refused is tried again when it changes
+        stamp = f"{stamp} {is_strict} {settings}"  # what a setting kept out is tried again when it changes
         if watch in seen and seen[watch].stamp in (stamp, stamp + _WAITING * growing):
             continue
         count, found, waiting = _import(home, path, space, growing)
@@ -61,6 +63,9 @@ def _watched_files(home: Home) -> Iterator[tuple[Path, str | None]]:
     for entry in home.config.importing.watch:
         name, space = (entry.path, entry.space) if isinstance(entry, Watched) else (entry, None)
         folders[(home.path / Path(name).expanduser()).resolve()] = space
+    for folder, space in list(folders.items()):  # Codex moves a session there when it is archived
+        if folder.name == "sessions" and (archive := folder.with_name("archived_sessions")).is_dir():
+            folders.setdefault(archive, space)
     for folder, space in folders.items():
         inner = [other for other in folders if other != folder and other.is_relative_to(folder)]
         for path in paths_under(folder) if folder.is_dir() else [folder]:

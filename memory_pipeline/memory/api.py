@@ -97,8 +97,13 @@ class Memory:
         format: str | None = None,
         private: bool = False,
         dry_run: bool = False,
+        encoding: str | None = None,
+        fields: Mapping[str, str] | None = None,
     ) -> "IngestReport":
-        """Import a file, a zip, a folder or dicts. A row's own space wins, and a second import adds nothing."""
+        """Import a file, a zip, a folder or dicts. A row's own space wins, and a second import adds nothing.
+
+        `fields` names the keys of your own rows, as in `{"speaker": "who"}`.
+        """
         from memory_pipeline.importers.ingest import ingest
 
         return ingest(
@@ -112,6 +117,8 @@ class Memory:
             format=format,
             private=private,
             dry_run=dry_run,
+            encoding=encoding,
+            fields=fields,
         )
 
     def remember(

@@ -1,6 +1,7 @@
 """Scoring recall on a person's own questions, with intervals, because such samples are small."""
 
 import gzip
+import json
 import os
 import statistics
 import zlib
@@ -151,7 +152,7 @@ def _read_text(path: Path) -> str:
     try:
         raw = path.expanduser().read_bytes()
         raw = gzip.decompress(raw) if raw.startswith(b"\x1f\x8b") else raw
-        return raw.decode("utf-16" if raw[:2] in (b"\xff\xfe", b"\xfe\xff") else "utf-8-sig")
+        return raw.decode(json.detect_encoding(raw))
     except UnicodeDecodeError as error:
         raise BadInput(f"{path}: byte {error.start} is not UTF-8. Save the file as UTF-8.") from None
     except (OSError, EOFError, zlib.error) as error:

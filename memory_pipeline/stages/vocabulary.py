@@ -1,5 +1,6 @@
 """The closed list of topics: the built-in keys, and what a home's `topics.toml` adds to them."""
 
+import json
 import re
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import astuple, dataclass, replace
@@ -120,7 +121,7 @@ def add_topic(
 
 def _text_of(path: Path) -> str:
     raw = path.read_bytes() if path.exists() else b""
-    return raw.decode("utf-16" if raw[:2] in (b"\xff\xfe", b"\xfe\xff") else "utf-8-sig")
+    return raw.decode(json.detect_encoding(raw))
 
 
 @lru_cache(maxsize=1)

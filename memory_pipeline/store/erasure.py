@@ -23,6 +23,9 @@ def erase(log: Log, space: str, ids: Collection[str], now: datetime) -> None:
             (space, listed),
         )
         connection.execute(
+            "DELETE FROM note_paragraphs WHERE space = ? AND id IN (SELECT value FROM json_each(?))", (space, listed)
+        )
+        connection.execute(
             "UPDATE decisions SET note = NULL WHERE space = ? AND note IS NOT NULL AND EXISTS (SELECT 1 FROM "
             "json_each(spans) span WHERE json_extract(span.value, '$[0]') IN (SELECT value FROM json_each(?)))",
             (space, listed),

@@ -36,12 +36,16 @@ _SAMPLE_WIDTH = 160
     "--date-order", type=click.Choice(["dmy", "mdy"], case_sensitive=False), help="If the file doesn't settle it."
 )
 @click.option("--format", metavar="NAME", help="Read every file as this format, whatever it looks like.")
+@click.option("--encoding", metavar="NAME", help="The files' encoding, such as cp1250. Default: detected.")
+@click.option("--field", metavar="FIELD=COLUMN", multiple=True, help="Where a field is, as in speaker=who. Repeatable.")
 @click.option("--private", is_flag=True, help="Encrypt the messages, and derive nothing from them.")
 @click.option("--dry-run", is_flag=True, help="Only show what would be added.")
-def ingest(memory: Memory, out: Output, path: str, **flags: Any) -> None:
+def ingest(memory: Memory, out: Output, path: str, field: tuple[str, ...], **flags: Any) -> None:
     """Import a file, a zip or a folder as it was exported, or - for standard input. A second import adds nothing."""
+    if not all("=" in pair for pair in field):
+        raise click.UsageError("Write --field as FIELD=COLUMN, such as --field speaker=who.")
     with _on_disk(path) as source:
-        report = memory.ingest(source, **flags)
+        report = memory.ingest(source, fields=dict(pair.split("=", 1) for pair in field), **flags)
     out.result(report, lambda: _show(out, report))
     if report.rejected and not (report.added or report.duplicates):
         raise click.exceptions.Exit(1)

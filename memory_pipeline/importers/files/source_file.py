@@ -36,6 +36,7 @@ class SourceFile:
     size: int
     open_bytes: Callable[[], IO[bytes]]
     has_sibling: Callable[[str], bool]  # whether a path relative to this file's folder exists
+    siblings: Callable[[str], Iterator["SourceFile"]]  # the files that a glob, relative to that folder, finds
     options: Options
     is_named: bool = False  # the caller named this very file, and not a folder or a zip around it
     growing: bool = False  # it may be being written, so an unfinished end is waited for
@@ -44,13 +45,15 @@ class SourceFile:
 
     @property
     def suffix(self) -> str:
-        return PurePath(self.path.name.lower().removesuffix(".gz")).suffix
+        return PurePath(self.path.name.lower().removesuffix(".gz").removesuffix(".zst")).suffix
 
     @cached_property
     def encoding(self) -> str | None:
         """None if the file is not text."""
         with self._bytes() as stream:
-            return detect_encoding(stream)
+            detected = detect_encoding(stream)
+        is_media = detected is None and not self.is_named
+        return None if is_media else self.options.encoding or detected
 
     @cached_property
     def head(self) -> str:
@@ -96,14 +99,21 @@ class SourceFile:
     def _bytes(self) -> Iterator[IO[bytes]]:
         try:
             with self.open_bytes() as packed:
-                is_gzip = packed.read(2) == b"\x1f\x8b"
-                packed.seek(0)
-                unpacked = gzip.GzipFile(fileobj=packed) if is_gzip else packed
-                yield io.BufferedReader(_Metered(self, packed, unpacked), _BUFFER_BYTES)
+                yield io.BufferedReader(_Metered(self, packed, _unpacking(packed)), _BUFFER_BYTES)
         except _UNPACKING_ERRORS:
             raise BadInput("the compressed data is damaged. Export or download it again") from None
         except OSError as error:
             raise BadInput(f"it can't be read: {error.strerror or 'it is damaged'}. Check the file") from None
+
+
+def _unpacking(packed: IO[bytes]) -> Any:
+    magic = packed.read(4)
+    packed.seek(0)
+    if magic == b"\x28\xb5\x2f\xfd":
+        import pyarrow as pa
+
+        return pa.CompressedInputStream(pa.PythonFile(packed, mode="r"), "zstd")
+    return gzip.GzipFile(fileobj=packed) if magic.startswith(b"\x1f\x8b") else packed
 
 
 class _Metered(io.RawIOBase):

@@ -1,15 +1,21 @@
 """Finds the files in a path: the file itself, a zip's members, or everything under a folder."""
 
+import fnmatch
 import os
+import re
 import shutil
 import tempfile
 import zipfile
 import zlib
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
+from contextlib import suppress
 from functools import partial
+from glob import glob
 from pathlib import Path, PurePath, PurePosixPath
 from posixpath import normpath
-from typing import IO
+from typing import IO, Any
+
+from pathspec import GitIgnoreSpec
 
 from memory_pipeline.errors import BadInput
 from memory_pipeline.importers.files.companions import is_companion
@@ -18,23 +24,59 @@ from memory_pipeline.importers.options import Options
 
 _CLUTTER = {"__MACOSX", "node_modules", "__pycache__"}
 _DOCUMENTS = {"[Content_Types].xml", "mimetype"}  # what marks a zip as an office document or a book
+_GITIGNORE = ".gitignore"
+_GITIGNORE_BYTES = 1 << 18
 _UTF8_NAME = 0x800
 
 
-def paths_under(folder: Path) -> Iterator[Path]:
-    """Regular files in a fixed order, without hidden ones, linked folders, or a home that lies inside."""
+class _Ignored:
+    """The `.gitignore` files met so far. As in git, the nearest one that has a word on a path decides."""
+
+    def __init__(self) -> None:
+        self._specs: dict[PurePath, GitIgnoreSpec] = {}
+
+    def learn(self, folder: PurePath, open_bytes: Callable[[], IO[bytes]]) -> None:
+        patterns: list[Any] = []
+        with suppress(OSError, BadInput, zipfile.BadZipFile, zlib.error), open_bytes() as stream:
+            for line in stream.read(_GITIGNORE_BYTES).decode("utf-8-sig", "replace").splitlines():
+                with suppress(ValueError, re.error):  # git passes over a bad line too
+                    patterns += GitIgnoreSpec.from_lines([line]).patterns
+        self._specs[folder] = GitIgnoreSpec(patterns)
+
+    def has(self, path: PurePath, *, is_folder: bool = False) -> bool:
+        for folder in path.parents if self._specs else ():
+            if spec := self._specs.get(folder):
+                verdict = spec.check_file(path.relative_to(folder).as_posix() + "/" * is_folder).include
+                if verdict is not None:
+                    return verdict
+        return False
+
+
+def paths_under(folder: Path, on_ignored: Callable[[], None] = lambda: None) -> Iterator[Path]:
+    """Regular files in a fixed order, without hidden or git-ignored ones, linked folders, or a home inside."""
     unreadable: list[Path] = []
+    ignored = _Ignored()
+
+    def is_wanted(path: Path, *, is_folder: bool = False) -> bool:
+        if _is_clutter(path.name):
+            return False
+        if is_ignored := ignored.has(path, is_folder=is_folder):
+            on_ignored()
+        return not is_ignored
+
     for parent, folders, names in os.walk(folder, onerror=lambda error: unreadable.append(Path(error.filename))):
         if "log.sqlite" in names and "config.toml" in names:
             folders.clear()
             continue
-        folders[:] = sorted(name for name in folders if not _is_clutter(name))
-        paths = (Path(parent, name) for name in sorted(names) if not _is_clutter(name))
-        yield from (path for path in paths if os.path.isfile(path))  # noqa: PTH113  (it never raises)
+        if _GITIGNORE in names and _is_file(Path(parent, _GITIGNORE)):
+            ignored.learn(Path(parent), partial(_open, Path(parent, _GITIGNORE)))
+        folders[:] = sorted(name for name in folders if is_wanted(Path(parent, name), is_folder=True))
+        paths = (Path(parent, name) for name in sorted(names))
+        yield from (path for path in paths if is_wanted(path) and _is_file(path))
     yield from unreadable  # so that they are reported
 
 
-def files_in(path: Path, options: Options) -> Iterator[SourceFile]:
+def files_in(path: Path, options: Options, on_ignored: Callable[[], None]) -> Iterator[SourceFile]:
     """A zip's members, or else the file itself. A member can be read only until the next one is asked for."""
     try:
         with path.open("rb") as stream:
@@ -46,12 +88,12 @@ def files_in(path: Path, options: Options) -> Iterator[SourceFile]:
     except (zipfile.BadZipFile, NotImplementedError, ValueError):
         raise BadInput("the zip is damaged or cut short. Export or download it again") from None
     if archive is None or _DOCUMENTS.intersection(archive.namelist()):
-        yield SourceFile(path, size, lambda: path.open("rb"), lambda name: os.path.lexists(path.parent / name), options)
+        yield _on_disk(path, size, options)
         return
     with archive:
         unpacked = _unpacked_size(archive)
         check_expansion(size, unpacked)
-        for file in _members(archive, path, options):
+        for file in _members(archive, path, options, on_ignored):
             if file.suffix != ".zip" or is_companion(file):
                 yield file
                 continue
@@ -59,21 +101,55 @@ def files_in(path: Path, options: Options) -> Iterator[SourceFile]:
             with tempfile.TemporaryFile() as copy:
                 inner = _inner_zip(file, copy)
                 check_expansion(size, unpacked := unpacked + (_unpacked_size(inner) if inner else 0))
-                yield from _members(inner, file.path, options) if inner else [file]
+                yield from _members(inner, file.path, options, on_ignored) if inner else [file]
 
 
-def _members(archive: zipfile.ZipFile, path: PurePath, options: Options) -> Iterator[SourceFile]:
+def _on_disk(path: Path, size: int, options: Options) -> SourceFile:
+    def siblings(pattern: str) -> Iterator[SourceFile]:
+        for name in sorted(glob(pattern, root_dir=path.parent)):  # noqa: PTH207  (it may start with ..)
+            if _is_file(found := Path(os.path.normpath(path.parent / name))):
+                yield _on_disk(found, found.stat().st_size, options)
+
+    return SourceFile(
+        path, size, partial(_open, path), lambda name: os.path.lexists(path.parent / name), siblings, options
+    )
+
+
+def _members(
+    archive: zipfile.ZipFile, path: PurePath, options: Options, on_ignored: Callable[[], None]
+) -> Iterator[SourceFile]:
     members = {_name_of(member): member for member in archive.infolist() if not member.filename.endswith("/")}
-    for name, member in sorted(members.items(), key=lambda named: named[0]):
-        parts = [part for part in PurePosixPath(name).parts if part not in ("/", "..")]
-        if parts and not any(map(_is_clutter, parts)):
-            yield SourceFile(
-                PurePath(path, *parts),
-                member.file_size,
-                partial(_open_member, archive, member),
-                partial(_has_sibling, members, name),
-                options,
-            )
+
+    def parts(name: str) -> list[str]:
+        return [part for part in PurePosixPath(name).parts if part not in ("/", "..")]
+
+    def siblings(name: str, pattern: str) -> Iterator[SourceFile]:
+        wanted = normpath(f"{name}/../{pattern}")
+        return map(opened, fnmatch.filter(members, wanted) if "*" in pattern else members.keys() & {wanted})
+
+    def opened(name: str) -> SourceFile:
+        member, has_sibling = members[name], partial(_has_sibling, members, name)
+        open_bytes = partial(_open_member, archive, member)
+        return SourceFile(
+            PurePath(path, *parts(name)), member.file_size, open_bytes, has_sibling, partial(siblings, name), options
+        )
+
+    ignored = _Ignored()
+    for file in (opened(name) for name in members if parts(name)[-1:] == [_GITIGNORE]):
+        ignored.learn(file.path.parent, file.open_bytes)
+    for file in (opened(name) for name in sorted(members) if parts(name) and not any(map(_is_clutter, parts(name)))):
+        if ignored.has(file.path):
+            on_ignored()
+        else:
+            yield file
+
+
+def _open(path: Path) -> IO[bytes]:
+    return path.open("rb")
+
+
+def _is_file(path: Path) -> bool:
+    return os.path.isfile(path)  # noqa: PTH113  (it never raises)
 
 
 def _unpacked_size(archive: zipfile.ZipFile) -> int:

@@ -66,5 +66,9 @@ def mask_credentials(text: str) -> tuple[str, int]:
     return text, count
 
 
+def mask_as_release_1(text: str) -> str:
+    return mask_credentials(text)[0]
+
+
 def _masked(match: re.Match[str]) -> str:
     return match.string[match.start() : match.start("secret")] + MASK + match.string[match.end("secret") : match.end()]

@@ -13,9 +13,11 @@ from memory_pipeline.importers.files import SourceFile
 
 ENTRY_POINT_GROUP = "memory_pipeline.formats"
 # The first that recognises a file reads it, so the particular come before the general.
-_AGENTS = ("claude-code", "codex", "openclaw", "openclaw-database")
-_APPS = ("chatgpt", "claude-ai", *_AGENTS, "telegram", "wechat", "whatsapp", "mem0")
-GENERAL = ("openai-messages", "jsonl", "csv", "agent-notes", "markdown", "text")
+_AGENTS = ("claude-code", "codex", "openclaw", "openclaw-database", "gemini-cli", "cursor")
+_CHATS = ("telegram", "slack", "discord", "messenger", "wechat", "whatsapp")
+_APPS = ("chatgpt", "claude-ai", "claude-artifacts", *_AGENTS, *_CHATS, "mem0")
+NOTES = ("markdown", "text")
+GENERAL = ("openai-messages", "jsonl", "csv", "agent-notes", *NOTES)
 
 
 class Format(Protocol):

@@ -3,17 +3,16 @@
 import re
 from collections.abc import Iterator
 
-from memory_pipeline.importers import limits
 from memory_pipeline.importers.entries import Note, Parsed, Said, Skipped
 from memory_pipeline.importers.files import SourceFile
 from memory_pipeline.importers.formats import markdown
-from memory_pipeline.importers.parsing.notes import day_in
+from memory_pipeline.importers.parsing.notes import day_in, labelled_turns
 from memory_pipeline.importers.parsing.times import time_or_none
 from memory_pipeline.importers.transcripts.openclaw_envelope import reply_text, unwrap
 from memory_pipeline.importers.transcripts.turns import INJECTED
 from memory_pipeline.schema.enums import Origin, Source
 
-_NOTES = {"MEMORY.md", "USER.md", "TOOLS.md", "DREAMS.md", "CLAUDE.md"}
+_NOTES = {"MEMORY.md", "USER.md", "TOOLS.md", "DREAMS.md", "CLAUDE.md", "GEMINI.md"}
 _PERSONA = {"SOUL.md", "IDENTITY.md", "AGENTS.md", "HEARTBEAT.md", "BOOT.md", "BOOTSTRAP.md", "SKILL.md"}
 _TITLE = re.compile(r"\s*# ([A-Z]+\.md)\b")
 _SESSION = re.compile(r"\s*# Session: (\d[^\n]{9,40})\n\s*- \*\*Session Key")
@@ -55,7 +54,7 @@ def _name(file: SourceFile) -> str:
 
 def _repeated_turns(file: SourceFile, ended: str) -> Iterator[Parsed]:
     """A copy of a session's last turns. As the person's words, they would count twice beside the transcript."""
-    for number, role, turn in _turns(file):
+    for number, role, turn in labelled_turns(file.lines(), _TURN):
         texts = [inbound.text for inbound in unwrap(turn)] if role == "user" else [reply_text(turn)]
         if not any(texts):
             yield INJECTED
@@ -63,16 +62,3 @@ def _repeated_turns(file: SourceFile, ended: str) -> Iterator[Parsed]:
             yield Said(
                 text=f"{role}: {text}", place=f"line {number}", time=time_or_none(ended), conversation=file.path.stem
             )
-
-
-def _turns(file: SourceFile) -> Iterator[tuple[int, str, str]]:
-    start, role, held = 0, "", ""
-    for number, line in file.lines():
-        if opening := _TURN.match(line):
-            if role:
-                yield start, role, held
-            start, role, held = number, opening[1], line[opening.end() :].rstrip()
-        elif len(held) <= limits.MESSAGE_CHARACTERS:
-            held += f"\n{line.rstrip()}"
-    if role:
-        yield start, role, held

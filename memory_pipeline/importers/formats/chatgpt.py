@@ -55,6 +55,7 @@ def _conversation(instructions: dict[tuple[str, str], Said], chat: dict[str, Any
                 time=own_time or time,
                 key=message_key(name, message.get("id") or node),
                 conversation=name,
+                title=chat.get("title"),
                 abandoned=abandoned,
             )
 

@@ -6,10 +6,11 @@ from typing import Any
 
 from memory_pipeline.importers.entries import Note, Parsed, Said, Skipped
 from memory_pipeline.importers.files import SourceFile
+from memory_pipeline.importers.parsing.fields import role_of
 from memory_pipeline.importers.parsing.json_stream import json_records
 from memory_pipeline.importers.parsing.notes import paragraphs
 from memory_pipeline.importers.parsing.records import branches, each_record, message_key
-from memory_pipeline.importers.parsing.rows import role_of, text_of
+from memory_pipeline.importers.parsing.rows import text_of
 from memory_pipeline.importers.parsing.times import time_or_none
 from memory_pipeline.importers.transcripts.turns import ToolCalls
 from memory_pipeline.schema.enums import Origin, Source
@@ -19,7 +20,7 @@ _MEMORIES = Note("Claude's own memories are a model's words. They are searchable
 
 
 def recognises(file: SourceFile) -> bool:
-    return not file.keys.isdisjoint({"chat_messages", "conversations_memory", "project_memories"})
+    return not file.keys.isdisjoint({"chat_messages", "conversations_memory", "project_memories", "memory_files"})
 
 
 def read(file: SourceFile) -> Iterator[Parsed]:
@@ -41,7 +42,7 @@ def _conversation(chat: dict[str, Any], place: str) -> Iterator[Parsed]:
         time = time_or_none(message.get("created_at")) or time_or_none(chat.get("created_at"))
         key = message_key(name, ids[number])
         said = Said(text="", place=place, time=time, key=key, conversation=name, abandoned=abandoned[ids[number]])
-        return _message(message, said)
+        return _message(message, replace(said, title=chat.get("name")))
 
     yield from each_record(((f"{place}, message {number + 1}", number) for number in range(len(ids))), read_message)
 
@@ -69,11 +70,14 @@ def _message(message: dict[str, Any], said: Said) -> Iterator[Parsed]:
 
 def _memories(account: dict[str, Any], place: str) -> Iterator[Parsed]:
     yield _MEMORIES
-    for summary in [account.get("conversations_memory") or "", *(account.get("project_memories") or {}).values()]:
+    summaries = [account.get("conversations_memory") or "", *(account.get("project_memories") or {}).values()]
+    files = [(file["content"], time_or_none(file.get("updated_at"))) for file in account.get("memory_files") or ()]
+    for summary, time in [*((summary, None) for summary in summaries), *files]:
         for paragraph in paragraphs(enumerate(summary.splitlines()), markdown=False):
             yield Said(
                 text=paragraph.text,
                 place=place,
+                time=time,
                 role=Source.ASSISTANT,
                 origin=Origin.IMPORTED_MEMORY,
                 conversation="claude-memories",

@@ -18,6 +18,7 @@ from memory_pipeline.importers.transcripts.turns import (
     NOT_A_MESSAGE,
     SUB_AGENT,
     ToolCalls,
+    scripted,
     typed_part,
     without_injected,
 )
@@ -38,6 +39,8 @@ _HARNESS_OPENINGS = (
     "Unknown slash command:",
     "Unknown skill:",
 )
+_PROGRAMS = ("sdk", "mcp", "claude-code-github-action")
+_OBSERVER = re.compile(r"[/\\](?:\.claude-mem|observer-sessions)(?:[/\\]|$)")
 _PLACEHOLDER = re.compile(r"\[(?:Image|Pasted text)(?: #\d|:)[^\[\]\n]{0,500}\] ?|</?user-memory-input>")
 _COMMAND = re.compile(r"/[a-z][\w:-]*")
 
@@ -75,6 +78,7 @@ def read(file: SourceFile) -> Iterator[Parsed]:
             key=message_key(session, record.get("uuid")),
             project=workplace.project(record.get("cwd")),
             conversation=session,
+            folder=record.get("cwd"),
             abandoned=record.get("uuid") in abandoned,
         )
         yield from _assistant(record, said, calls) if kind == "assistant" else _user(record, said, calls)
@@ -100,7 +104,7 @@ def _user(record: dict[str, Any], said: Said, calls: ToolCalls) -> Iterator[Pars
         call, text = block.get("tool_use_id"), without_injected(text_of(block.get("content")))
         yield calls.result(call, replace(said, text=text, key=said.key and f"{said.key}/{call}"))
     if (text := _typed(record)) and text not in calls.scheduled:
-        yield replace(said, text=text)
+        yield scripted(replace(said, text=text)) if _is_scripted(record) else replace(said, text=text)
     elif not results:
         yield INJECTED
 
@@ -125,6 +129,17 @@ def _queued_prompt(record: dict[str, Any]) -> Any:
 
 def _is_human(record: dict[str, Any]) -> bool:
     return (record.get("origin") or {}).get("kind", "human") == "human" and record.get("promptSource") != "system"
+
+
+def _is_scripted(record: dict[str, Any]) -> bool:
+    """Claude's desktop and editor apps send what people type through the SDK too, under their own entry points."""
+    entry_point, source = str(record.get("entrypoint") or "cli"), record.get("promptSource")
+    if _OBSERVER.search(str(record.get("cwd"))):
+        return True
+    if record.get("turnOrigin") == "human" or source == "typed" or record.get("origin"):  # only a human's gets here
+        return False
+    is_unattended = entry_point == "cli" and (source == "sdk" or record.get("turnOrigin"))
+    return bool(is_unattended) or entry_point.startswith(_PROGRAMS) or record.get("turnOrigin") == "scheduled"
 
 
 def _blocks(content: object, kind: str) -> list[dict[str, Any]]:

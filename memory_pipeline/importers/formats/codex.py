@@ -7,14 +7,22 @@ from dataclasses import replace
 from datetime import datetime
 from typing import Any
 
-from memory_pipeline.importers.entries import Parsed, Said, Skipped
+from memory_pipeline.importers.entries import Parsed, Reverted, Said, Skipped
 from memory_pipeline.importers.files import SourceFile
 from memory_pipeline.importers.parsing.json_stream import json_records
 from memory_pipeline.importers.parsing.records import each_record
 from memory_pipeline.importers.parsing.rows import text_of, texts_of
 from memory_pipeline.importers.parsing.times import time_or_none
+from memory_pipeline.importers.transcripts.codex_history import Copies, reverted_rollouts
 from memory_pipeline.importers.transcripts.projects import Workplace
-from memory_pipeline.importers.transcripts.turns import INJECTED, NOT_A_MESSAGE, SUB_AGENT, ToolCalls, typed_part
+from memory_pipeline.importers.transcripts.turns import (
+    INJECTED,
+    NOT_A_MESSAGE,
+    SUB_AGENT,
+    ToolCalls,
+    scripted,
+    typed_part,
+)
 from memory_pipeline.schema.enums import Source
 
 _RECORD = re.compile(r'"type":\s?"(?:session_meta|response_item|event_msg)"')
@@ -37,6 +45,7 @@ _HARNESS_OPENINGS = (
     "Warning: Your account was flagged",
     "Automation: ",
 )
+_IMPORTED_NON_PROSE = ("[external_agent_", "[Request interrupted", "This session is being continued", "Caveat: ")
 _TWINS_APART = 8
 
 
@@ -56,12 +65,21 @@ def read(file: SourceFile) -> Iterator[Parsed]:
         for _ in each_record(json_records(file), survey.read):
             pass
         undone = survey.undone
-    return each_record(json_records(file), _Rollout(file, undone).read)
+    yield from each_record(json_records(file), _Rollout(file, undone).read)
+    for earlier, cut in reverted_rollouts(file):
+        rollout = _Rollout(earlier, set())
+        for entry in each_record(json_records(earlier), rollout.read):
+            if isinstance(entry, Said) and rollout.ordinal >= cut:
+                yield Reverted(entry)
 
 
 class _Rollout:
     def __init__(self, file: SourceFile, undone: set[int]) -> None:
         self.undone = undone  # the numbers of the turns that were rolled back
+        self.ordinal = -1  # of the last record, in its session
+        self._copies = Copies()
+        self._is_scripted = False
+        self._folder: str | None = None
         self._turns: list[int] = []
         self._turn = 0
         self._session: str | None = None
@@ -73,6 +91,21 @@ class _Rollout:
 
     def read(self, record: dict[str, Any], place: str) -> Iterator[Parsed]:
         item = record.get("payload") or record
+        self.ordinal = int(record.get("ordinal", self.ordinal + 1))
+        self._copies.follow(record, item)
+        for entry in self._read(record, item, place):
+            yield self._attributed(entry) if isinstance(entry, Said) else entry
+
+    def _attributed(self, said: Said) -> Said:
+        said.folder = self._folder
+        is_prompt = said.role is Source.USER
+        if not self._copies.is_copy or said.abandoned:
+            return scripted(said) if is_prompt and self._is_scripted else said
+        # A copy without a time is never logged, so what no person typed goes without one.
+        is_typed = is_prompt and not self._is_scripted and not said.text.startswith(_IMPORTED_NON_PROSE)
+        return replace(said, time=self._copies.said_at if is_typed else None, copied=True, formerly=said)
+
+    def _read(self, record: dict[str, Any], item: dict[str, Any], place: str) -> Iterator[Parsed]:
         outer, kind = record.get("type"), str(item.get("type"))
         time = time_or_none(record.get("timestamp")) or self._started
         said = Said(text="", place=place, time=time, project=self._project, conversation=self._session)
@@ -99,7 +132,9 @@ class _Rollout:
         if outer in ("session_meta", None) and "id" in item and self._session is None:
             self._session, self._started = item["id"], time_or_none(record.get("timestamp"))
             self._is_sub_agent = "subagent" in (item.get("source") or "")
+            self._is_scripted = _is_scripted(item)
         if outer in ("session_meta", "turn_context", None):
+            self._folder = item.get("cwd") or self._folder
             self._project = self._workplace.project(item.get("cwd"), (item.get("git") or {}).get("repository_url"))
         elif kind in _CALLS:
             tool = item.get("name") or (item.get("function") or {}).get("name") or "shell"
@@ -126,6 +161,16 @@ class _Rollout:
             self._turns.append(self._turn)
             said.abandoned = self._turn in self.undone
         return said
+
+
+def _is_scripted(header: dict[str, Any]) -> bool:
+    source = header.get("source")
+    is_internal = isinstance(source, dict) and "internal" in source
+    return (
+        is_internal
+        or source in ("exec", "mcp")
+        or str(header.get("originator")).startswith(("codex_exec", "codex_sdk"))
+    )
 
 
 def _unlabelled_or_typed(message: dict[str, Any]) -> object:

@@ -7,9 +7,9 @@ from typing import Any
 
 from memory_pipeline.importers.entries import Note, Parsed, Said, Skipped
 from memory_pipeline.importers.files import SourceFile
+from memory_pipeline.importers.parsing.fields import field_keys, role_of
 from memory_pipeline.importers.parsing.json_stream import json_records
 from memory_pipeline.importers.parsing.records import each_record
-from memory_pipeline.importers.parsing.rows import field_keys, role_of
 from memory_pipeline.importers.parsing.times import DateOrder, time_or_none
 from memory_pipeline.schema.enums import Origin, Source
 

@@ -22,7 +22,7 @@ def read(file: SourceFile) -> Iterator[Parsed]:
     def rows() -> Iterator[tuple[str, Any] | Rejected]:
         return json_records(file, under=("messages",), mark_groups=True)
 
-    for entry in read_rows(rows, file.options.date_order):
+    for entry in read_rows(rows, file.options):
         if entry is NEW_GROUP:
             conversation = None
         elif not isinstance(entry, Said):
@@ -34,5 +34,6 @@ def read(file: SourceFile) -> Iterator[Parsed]:
                 # Named after its first words, which stay the same when it grows or moves in the file.
                 opening = digest(entry.role, "" if file.options.private or entry.private else entry.text)
                 conversation = f"chat-{opening.hex()[:12]}-{openings.count(opening) + 1}"
-            entry.conversation = entry.conversation or conversation
+            for reading in filter(None, (entry, entry.formerly)):
+                reading.conversation = reading.conversation or conversation
             yield entry

@@ -7,14 +7,18 @@ from typing import Any
 
 from memory_pipeline.importers.entries import Owner, Parsed, Rejected, Said, Skipped
 from memory_pipeline.importers.files import SourceFile
+from memory_pipeline.importers.filters.own_output import without_own_output
 from memory_pipeline.importers.parsing.json_stream import Record, json_records
 from memory_pipeline.importers.parsing.records import each_record, message_key
 from memory_pipeline.importers.parsing.rows import text_of
 from memory_pipeline.importers.parsing.times import time_or_none
-from memory_pipeline.importers.transcripts.openclaw_envelope import HEARTBEAT_REPLY, reply_text, unwrap
-from memory_pipeline.importers.transcripts.turns import INJECTED, NOT_A_MESSAGE, ToolCalls
+from memory_pipeline.importers.transcripts.injected_recall import split_recall
+from memory_pipeline.importers.transcripts.openclaw_envelope import HEARTBEAT_REPLY, reply_text, unwrap, without_stamp
+from memory_pipeline.importers.transcripts.turns import INJECTED, NOT_A_MESSAGE, ToolCalls, scripted
 from memory_pipeline.schema.enums import Origin, Source
 
+_BACKGROUND_RUN = re.compile(r'"(?:runId|sessionKey)":\s?"(?:agent:[^:"]*:)?(?:dreaming|active-memory)[-:]')
+_DREAM = "Write a dream diary entry"
 _HEADER = re.compile(r'"type":\s?"session"')
 
 
@@ -23,11 +27,12 @@ def recognises(file: SourceFile) -> bool:
 
 
 def read(file: SourceFile) -> Iterator[Parsed]:
-    return read_session(file.path.name.partition(".")[0], json_records(file))
+    return read_session(file.path.name.partition(".")[0], json_records(file), file.head)
 
 
-def read_session(name: str, records: Iterable[Record | Rejected]) -> Iterator[Parsed]:
-    session = _Session(name)
+def read_session(name: str, records: Iterable[Record | Rejected], sample: str) -> Iterator[Parsed]:
+    """`sample` is some of the session's JSON. The record that marks a background run may follow the run's prompt."""
+    session = _Session(name, is_scripted=name.startswith("dreaming-") or bool(_BACKGROUND_RUN.search(sample)))
     yield from each_record(records, session.read)
     yield from session.unanswered
     if len(session.senders) == 1 and not session.is_group:  # a private chat with one's own agent
@@ -35,7 +40,9 @@ def read_session(name: str, records: Iterable[Record | Rejected]) -> Iterator[Pa
 
 
 class _Session:
-    def __init__(self, name: str) -> None:
+    def __init__(self, name: str, *, is_scripted: bool) -> None:
+        self._is_scripted = is_scripted
+        self._recalled: set[str] = set()
         self.senders: set[str] = set()
         self.is_group = False
         self.unanswered: list[Said] = []
@@ -92,6 +99,17 @@ class _Session:
             said = replace(turn, text=inbound.text, speaker=inbound.sender, key=turn.key and f"{turn.key}/{number}")
             if turn.time and turn.time.tzinfo and inbound.zone:
                 said.time = turn.time.astimezone(inbound.zone)
-            yield (
-                replace(said, role=Source.EXTERNAL, origin=Origin.FORWARD, speaker=None) if inbound.forwarded else said
-            )
+            if inbound.forwarded:
+                yield replace(said, role=Source.EXTERNAL, origin=Origin.FORWARD, speaker=None)
+            elif self._is_scripted or said.text.startswith(_DREAM):
+                yield scripted(said)
+            else:
+                yield from self._without_recall(said)
+
+    def _without_recall(self, said: Said) -> Iterator[Said]:
+        recalled, typed = split_recall(without_own_output(said.text))
+        if recalled and recalled not in self._recalled:
+            self._recalled.add(recalled)
+            key = said.key and f"{said.key}/recalled"
+            yield replace(said, text=recalled, key=key, role=Source.EXTERNAL, origin="injected-recall", speaker=None)
+        yield replace(said, text=without_stamp(typed), formerly=said) if recalled else said

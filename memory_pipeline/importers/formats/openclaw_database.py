@@ -17,6 +17,7 @@ from memory_pipeline.importers.parsing.json_stream import Record
 
 BINARY = True
 _SQLITE = b"SQLite format 3\x00"
+_RUN_MARKS = "SELECT event_json FROM transcript_events WHERE session_id = ? AND event_json LIKE '%runId%' LIMIT 20"
 
 
 def recognises(file: SourceFile) -> bool:
@@ -37,7 +38,8 @@ def read(file: SourceFile) -> Iterator[Parsed]:
         with closing(_open(file)) as database:
             rows = database.execute("SELECT * FROM transcript_events ORDER BY session_id, seq")
             for session, events in groupby(rows, key=lambda row: row["session_id"]):
-                yield from read_session(str(session), _records(events))
+                marks = " ".join(str(row["event_json"]) for row in database.execute(_RUN_MARKS, (session,)))
+                yield from read_session(str(session), _records(events), marks)
     except sqlite3.Error:
         raise BadInput("OpenClaw's database can't be read. Stop the gateway and try again, or restore it") from None
 

@@ -63,7 +63,7 @@ def _object(cursor: Cursor, account: dict[str, Any], depth: int) -> Iterator[Par
 
 
 def _message(chat: dict[str, Any], message: dict[str, Any], place: str) -> Iterator[Parsed]:
-    pieces = message.get("text") or []
+    pieces = message.get("text") or _rich_text(message.get("rich_message"))
     pieces = pieces if isinstance(pieces, list) else [pieces]
     is_command = bool(pieces) and isinstance(pieces[0], dict) and pieces[0].get("type") == "bot_command"
     if message.get("type", "message").strip().lower() != "message" or is_command:
@@ -78,6 +78,7 @@ def _message(chat: dict[str, Any], message: dict[str, Any], place: str) -> Itera
         time=on_wall_clock(instant, written) if instant else time_or_none(written),
         key=message.get("id") and f"{conversation}/{message['id']}",
         conversation=conversation,
+        title=chat.get("name"),
         speaker=message.get("from") or f"user{sender or ''}",
     )
     is_the_other = kind in _ONE_TO_ONE and sender == _number(chat.get("id"))
@@ -91,6 +92,26 @@ def _message(chat: dict[str, Any], message: dict[str, Any], place: str) -> Itera
     if sender and said.origin is None:
         chat.setdefault("senders", {})[sender] = said.speaker
     yield said
+
+
+def _rich_text(node: object) -> str:
+    """The words of a tree of blocks, each block on a line. Within a `text`, the pieces run on."""
+    if isinstance(node, list):
+        return "\n".join(filter(None, map(_rich_text, node)))
+    if not isinstance(node, dict) or node.get("type") == "thinking":
+        return ""
+    inner = (_rich_text(node.get(key)) for key in ("blocks", "items", "rows", "cells"))
+    parts = (_run_of_text(node.get("title")), _run_of_text(node.get("text")), *inner, _run_of_text(node.get("caption")))
+    words = "\n".join(filter(None, parts))
+    return "> " + words.replace("\n", "\n> ") if words and node.get("type") == "quote" else words
+
+
+def _run_of_text(node: object) -> str:
+    if isinstance(node, list):
+        return "".join(map(_run_of_text, node))
+    if isinstance(node, dict):
+        return _run_of_text(node.get("text") or [value for value in node.values() if isinstance(value, list)])
+    return node if isinstance(node, str) else ""
 
 
 def _exporter(chat: dict[str, Any]) -> Iterator[Owner]:

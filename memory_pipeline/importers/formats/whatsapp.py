@@ -21,10 +21,10 @@ _DATE = rf"(?:\d{{1,4}}\u200f?[./年-] ?\d\d?\u200f?[./月-] ?\d{{1,4}}|{_NAMED_
 _CLOCK = r"\d\d?(?:[:.]|\sh\s)\d\d(?:[:.]\d\d)?"
 _WORDS = r"[^\[\]\d:]{0,20}?"  # commas, AM, 下午
 _STAMP = rf"(?P<stamp>{_DATE}{_WORDS}(?<!\d){_CLOCK}{_WORDS}|[^\W\d]{{0,2}}{_CLOCK}{_WORDS}(?<!\d){_DATE})"
-# iOS, Android, and iOS before 2018. A file keeps to one, so a line in another style is text that someone pasted.
+# iOS, Android, WhatsApp Viewer, and iOS before 2018. A file keeps to one, so a line in another style was pasted.
 _STYLES = [
     re.compile(rf"[\u200e\u200f\ufeff\s]{{0,8}}{style}(?P<rest>.*)")
-    for style in (rf"\[\u200f?{_STAMP}\]:?\s?", rf"{_STAMP}\s[-–](?:\s|$)", rf"{_STAMP}: ")
+    for style in (rf"\[\u200f?{_STAMP}\]:?\s?", rf"{_STAMP}\s[-–](?:\s|$)", rf"{_STAMP}; ", rf"{_STAMP}: ")
 ]
 _SENDER = re.compile(r"(.{1,100}?)(?::\s|：|:(?![\w/]))")
 _QUOTATION_MARKS = re.compile('["“”„«»「」]')

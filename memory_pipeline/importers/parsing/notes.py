@@ -37,15 +37,15 @@ class Turns:
     """Follows who speaks in a chat with a model that was saved as text. In any other note, it is always the person."""
 
     def __init__(self, head: str) -> None:
-        self._is_chat = all(label.search(head) for label in _labels().values())
+        self.is_chat = all(label.search(head) for label in _labels().values())
         self._role = Source.USER
 
     def starts(self, line: str) -> bool:
-        return self._is_chat and any(label.match(line) for label in _labels().values())
+        return self.is_chat and any(label.match(line) for label in _labels().values())
 
     def read(self, text: str) -> tuple[Source, str]:
         """Who said a paragraph, and its text without the label."""
-        for role, label in _labels().items() if self._is_chat else ():
+        for role, label in _labels().items() if self.is_chat else ():
             if found := label.match(text):
                 self._role, text = role, text[found.end() :].strip()
                 break
@@ -93,6 +93,20 @@ def paragraphs(lines: Lines, *, markdown: bool, turns: Turns | None = None) -> I
         yield Paragraph(start, kind, "\n".join(held).strip())
 
 
+def labelled_turns(lines: Lines, label: re.Pattern[str]) -> Iterator[tuple[int, str, str]]:
+    """Each turn's first line number, its label's first group, and its text."""
+    start, role, held = 0, "", ""
+    for number, line in lines:
+        if opening := label.match(line):
+            if role:
+                yield start, role, held
+            start, role, held = number, opening[1], line[opening.end() :].rstrip()
+        elif len(held) <= limits.MESSAGE_CHARACTERS:
+            held += f"\n{line.rstrip()}"
+    if role:
+        yield start, role, held
+
+
 def day_in(name: str) -> datetime | None:
     found = _DAY.search(name)
     return found and time_or_none("{}-{:0>2}-{:0>2}".format(*filter(None, found.groups())))
@@ -126,7 +140,10 @@ def _labels() -> dict[Source, re.Pattern[str]]:
         role: "|".join(name for table in tables for name in table[role]) for role in (Source.USER, Source.ASSISTANT)
     }
     return {
-        role: re.compile(rf"^(?:#{{1,6}} (?:{words})[:：]?$|\**(?:{words})\**[:：]\**)", re.IGNORECASE | re.MULTILINE)
+        role: re.compile(
+            rf"^(?:#{{1,6}} (?:{words})[:：]?$|\**(?:{words})\**[:：]\**|_?\*\*(?:{words})(?: \([^()\n]*\))?\*\*_?$)",
+            re.IGNORECASE | re.MULTILINE,
+        )
         for role, words in names.items()
     }
 

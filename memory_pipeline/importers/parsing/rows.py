@@ -4,49 +4,90 @@ import json
 import re
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import suppress
-from functools import cache, lru_cache
 from typing import Any
-from unicodedata import normalize
 
-from memory_pipeline.importers.entries import Parsed, Rejected, Said, Skipped
+from memory_pipeline.importers.entries import Note, Parsed, Rejected, Said, Skipped
+from memory_pipeline.importers.options import Options
+from memory_pipeline.importers.parsing.fields import SYSTEM, Mapped, OtherKeys, field_keys, name_in, role_of
 from memory_pipeline.importers.parsing.times import AmbiguousDates, DateOrder, parse_time
 from memory_pipeline.schema.enums import Source
 from memory_pipeline.schema.labels import read_metadata, read_tags
-from memory_pipeline.text import languages
 
 Rows = Iterable[tuple[str, object] | Rejected]  # each with its place
-SYSTEM = "system"
+_ROWS_SURVEYED = 500
+_KEY_WIDTH = 40
 _NAMES = ("id", "space", "project", "conversation", "speaker", "origin")
 _NO = (None, False, "", "false", "no", "0")
 _CLOCK_ONLY = re.compile(r"\D{0,3}\d\d?[:：]\d\d(?:[:：]\d\d(?:\.\d+)?)?\D{0,6}")
 
 
-def read_rows(rows: Callable[[], Rows], date_order: str | None, *, rereadable: bool = True) -> Iterator[Parsed]:
-    def survey() -> Iterator[object]:
+def read_rows(rows: Callable[[], Rows], options: Options, *, rereadable: bool = True) -> Iterator[Parsed]:
+    mapped = tuple(options.fields.items())
+
+    def times() -> Iterator[object]:
         for row in rows() if rereadable else ():
             if isinstance(row, tuple) and isinstance(row[1], Mapping):
-                yield _time_of(fields_of(row[1]))
+                yield _time_of(fields_of(row[1], mapped))
 
-    order = DateOrder(date_order, survey)
-    for row in rows():
+    order, others = DateOrder(options.date_order, times), OtherKeys(mapped)
+    for row in _surveyed(rows(), others):
         if isinstance(row, Rejected):
             yield row
             continue
         try:
-            yield read_row(row[1], row[0], order)
+            said = read_row(row[1], row[0], order, mapped)
         except AmbiguousDates as error:
             raise AmbiguousDates(f"{row[0]}: {error}") from None
         except ValueError as error:
             yield Rejected(row[0], str(error))
+            continue
+        if isinstance(said, Said) and isinstance(row[1], Mapping):
+            said = others.apply(row[1], said)
+            if mapped and isinstance(said, Said) and (unmapped := as_plain_row(row[1], order)):
+                said.formerly = unmapped
+        yield said
+    if unused := others.unused():
+        names = ", ".join(name[:_KEY_WIDTH] for name in unused)
+        yield Note(
+            f"Fields that were not used: {names}. If one says who spoke, pass --field speaker=NAME or role=NAME."
+        )
 
 
-def read_row(row: object, place: str | None, order: DateOrder) -> Said | Skipped:
+def _surveyed(rows: Rows, others: OtherKeys) -> Iterator[tuple[str, object] | Rejected]:
+    """Shows `others` each row some time before it is read. What came before a failure is still read."""
+    held: list[tuple[str, object] | Rejected] = []
+    try:
+        for row in rows:
+            if isinstance(row, tuple) and isinstance(row[1], Mapping):
+                others.survey(row[1])
+                row = row[0], dict(row[1])  # a caller's generator may fill one dict again and again
+            held.append(row)
+            if len(held) == _ROWS_SURVEYED:
+                full, held = held, []
+                yield from full
+    except Exception:
+        yield from held
+        raise
+    yield from held
+
+
+def as_plain_row(record: Mapping[Any, Any], order: DateOrder | None = None) -> Said | None:
+    """A record as it reads to one who knows only the contract, which is how release 1 read every unknown layout."""
+    with suppress(ValueError):
+        if isinstance(said := read_row(record, None, order or DateOrder()), Said):
+            return said
+    return None
+
+
+def read_row(row: object, place: str | None, order: DateOrder, mapped: Mapped = ()) -> Said | Skipped:
     """Raises ValueError, with the remedy, for a row that can't be used."""
     if isinstance(row, Skipped):
         return row
     if not isinstance(row, dict | Mapping):
         raise ValueError('it is not an object. Write a message like {"text": "..."}')
-    fields = fields_of(row)
+    fields = fields_of(row, mapped)
+    if lacking := [key for name, key in mapped if key and name not in fields and name in ("speaker", "role")]:
+        raise ValueError(f"it has no `{lacking[0]}`, which --field names. Correct the name, or add the field")
     role = role_of(fields["role"]) if "role" in fields else _implied_role(fields)
     if role is None:
         raise ValueError(f"its `role` is unknown. Use one of {', '.join(Source)}")
@@ -61,7 +102,11 @@ def read_row(row: object, place: str | None, order: DateOrder) -> Said | Skipped
     if role == Source.TOOL and ("call" in fields or str(fields.get("role")).lower() == "function"):
         fields["origin"] = f"tool:{fields.get('speaker') or 'unknown'}"
     if not isinstance(text, str):
-        raise ValueError("it has no `text`. Add one" if text is None else "its `text` is not a string. Quote it")
+        raise ValueError(
+            "it has no `text`. Add one, or pass --field text=NAME"
+            if text is None
+            else "its `text` is not a string. Quote it"
+        )
     private = fields.get("private")
     return Said(
         text=text,
@@ -74,24 +119,12 @@ def read_row(row: object, place: str | None, order: DateOrder) -> Said | Skipped
     )
 
 
-def fields_of(row: Mapping[Any, Any]) -> dict[str, Any]:
+def fields_of(row: Mapping[Any, Any], mapped: Mapped = ()) -> dict[str, Any]:
     """The row's values under the contract's names."""
-    return {name: row[key] for name, key in field_keys(tuple(row)).items()}
-
-
-@lru_cache(maxsize=256)
-def field_keys(keys: tuple[object, ...]) -> dict[str, Any]:
-    """Which of these keys or column headings holds each field."""
-    spelt = {re.sub(r"[\s_-]", "", str(key)).lower(): key for key in reversed(keys)}
-    found = {name: next((word for word in words if word in spelt), None) for name, words in _synonyms("fields").items()}
-    return {name: spelt[word] for name, word in found.items() if word}
-
-
-def role_of(value: object) -> str | None:
-    """A source's name, `SYSTEM`, or None if the value is neither. No value means the user."""
-    if not isinstance(value, str):
-        return Source.USER if value is None else None
-    return _roles().get(value) or _roles().get(normalize("NFKC", value).strip(" .\t").lower())
+    fields = {name: row[key] for name, key in field_keys(tuple(row), mapped).items()}
+    if isinstance(fields.get("speaker"), Mapping):
+        fields["speaker"] = name_in(fields["speaker"])
+    return fields
 
 
 def text_of(content: object, kinds: tuple[str, ...] = ("text", "input_text", "output_text")) -> str:
@@ -145,14 +178,3 @@ def _name(field: str, value: object) -> Any:
     if isinstance(value, bool | Mapping | list | tuple | set | bytes):
         raise ValueError(f"its `{field}` is not a string. Give it one")
     return None if value is None or value != value else str(value)  # NaN is an empty cell
-
-
-@cache
-def _synonyms(table: str) -> dict[str, list[str]]:
-    tables = [languages.load(code, "importing")[table] for code in languages.LANGUAGES]
-    return {name: [word for table in tables for word in table.get(name, ())] for name in tables[0]}
-
-
-@cache
-def _roles() -> dict[str, str]:
-    return {"": "user"} | {word: role for role, words in _synonyms("roles").items() for word in words}

@@ -39,7 +39,7 @@ def find_header(file: SourceFile, fit: Callable[[list[str]], int]) -> Header | N
 
 def table_rows(file: SourceFile, header: Header | None) -> Iterator[tuple[str, dict[str, str]] | Rejected]:
     if header is None:
-        raise BadInput("no header names a `text` column. Add one, or rename the column that holds the messages")
+        raise BadInput("no header names a `text` column. Add one, or name the column with --field text=NAME")
     csv.field_size_limit(max(csv.field_size_limit(), 2 * limits.MESSAGE_CHARACTERS))
     width = len(header.names)
     for number, row in _cells(file, header):

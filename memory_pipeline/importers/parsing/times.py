@@ -82,6 +82,8 @@ def parse_time(value: object, order: DateOrder | None = None) -> datetime | None
         if isinstance(value, Real) and not isinstance(value, bool):
             if isnan(number := float(value)):  # a data frame's empty cell
                 return None
+            if 1900 <= number <= 2200 or 190001 <= number <= 220012:  # a year or a month alone, and not 1970
+                raise ValueError
             return _from_digits(f"{number:.0f}") if 19000101 <= number <= 22001231 else _from_epoch(number)
     except AmbiguousDates:
         raise
@@ -135,7 +137,7 @@ def _from_digits(text: str) -> datetime:
     number = float(text.replace(",", "."))
     if 20_000 < number < 110_000:  # a spreadsheet's count of days
         return _SPREADSHEET_EPOCH + timedelta(seconds=round(number * 86_400))
-    if 0 < number < 10_000:  # a bare year, or no time at all
+    if 0 < number < 10_000 or 190001 <= number <= 220012:  # a bare year or month, or no time at all
         raise ValueError
     return _from_epoch(number)
 

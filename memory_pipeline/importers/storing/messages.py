@@ -2,14 +2,15 @@
 
 import re
 from collections.abc import Hashable
+from contextlib import suppress
 from datetime import UTC, datetime
 from hashlib import blake2b
-from typing import Any
+from typing import Any, NamedTuple
 from unicodedata import normalize
 
 from memory_pipeline.importers import limits
 from memory_pipeline.importers.entries import Said
-from memory_pipeline.importers.filters.credentials import mask_credentials
+from memory_pipeline.importers.filters.credentials import mask_as_release_1, mask_credentials
 from memory_pipeline.importers.filters.own_output import without_own_output
 from memory_pipeline.importers.options import Options
 from memory_pipeline.schema.evidence import Message
@@ -41,6 +42,13 @@ class Repeats:
         return before
 
 
+class Made(NamedTuple):
+    message: Message
+    masked: int  # how many credentials
+    former: Message | None  # as release 1 would have logged it, if otherwise. It is only looked up, never stored.
+    reworded: bool = False  # whether `former` has other words, masking aside
+
+
 class MessageMaker:
     """Makes the messages of one file. Its errors are ValueErrors that give the remedy and quote nothing."""
 
@@ -49,30 +57,47 @@ class MessageMaker:
         self._repeats = Repeats()
         self._seal: Seal | None = None
 
-    def make(self, said: Said) -> tuple[Message | None, int]:
-        """The message, or None if no words are left of it, and the number of credentials masked in it."""
+    def make(self, said: Said) -> Made | None:
+        """None if no words are left of it."""
+        if not (words := self._words(said)):
+            return None
+        masks = self._options.mask_credentials
+        text, masked = mask_credentials(words) if masks else (words, 0)
+        before, former = said.formerly or said, None
+        with suppress(ValueError):  # then release 1 rejected it
+            former_words = words if before.text is said.text else self._words(before)
+            former_text = mask_as_release_1(former_words) if masks else former_words
+            if former_text and (said.formerly or former_text != text):
+                former = self._message(before, former_text)
+        if former is None:
+            return Made(self._message(said, text), masked, None)
+        # What release 1 only gave to the wrong source keeps its id.
+        is_same = (former.text, before.time, before.speaker, before.id) == (text, said.time, said.speaker, None)
+        return Made(self._message(said, text, former.id if is_same else None), masked, former, former_words != words)
+
+    def _words(self, said: Said) -> str:
         if not isinstance(said.text, str):
             raise ValueError("its text is not a string. Export it again, or remove it")
         if len(said.text) > limits.MESSAGE_CHARACTERS:
             raise ValueError(f"the text is over the limit of {limits.MESSAGE_CHARACTERS:,} characters. Split it")
         if UNDECODED in said.text:
-            raise ValueError("it has bytes that the file's encoding doesn't allow. Save the file as UTF-8")
+            raise ValueError("it has bytes that the file's encoding doesn't allow. Name that with --encoding")
         text = without_own_output(storable(said.text))
-        if not text or text.isspace():
-            return None, 0
+        return "" if text.isspace() else text
+
+    def _message(self, said: Said, text: str, id: str | None = None) -> Message:
         space = _name(said.space or self._options.space)
         if space is None:
             raise ValueError("it names no space, and `require_space` is on. Give it one, or pass --space")
-        text, masked = mask_credentials(text) if self._options.mask_credentials else (text, 0)
         metadata = said.metadata or {}
         if metadata and self._options.mask_credentials:
             metadata = _masked(metadata)
         moment = self._local(said.time or self._options.now.astimezone(UTC))
         private = said.private or self._options.private
         offset, speaker, conversation = moment.utcoffset(), _name(said.speaker), _name(said.conversation)
-        message = Message(
+        return Message(
             space=space,
-            id=_name(said.id) or self._derive_id(said, text, private),
+            id=_name(said.id) or id or self._derive_id(said, text, private),
             text=text,
             observed_at=moment.astimezone(UTC),
             recorded_at=self._options.now,
@@ -89,7 +114,6 @@ class MessageMaker:
             tags=said.tags,
             metadata=metadata,
         )
-        return message, masked
 
     def _local(self, moment: datetime) -> datetime:
         if not limits.FIRST_YEAR <= moment.year <= limits.LAST_YEAR:

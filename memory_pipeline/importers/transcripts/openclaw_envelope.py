@@ -89,6 +89,10 @@ def unwrap(turn: str, sender: str | None = None) -> Iterator[Inbound]:
             yield inbound
 
 
+def without_stamp(text: str) -> str:
+    return _without(_STAMP, text)
+
+
 def reply_text(turn: str) -> str:
     text = _REPLY_MARKUP.sub("", turn).strip()
     return "" if text in _SILENT_REPLIES else text

@@ -48,6 +48,11 @@ def typed_part(text: str) -> str:
     return "" if _ONE_BLOCK.fullmatch(rest) else rest
 
 
+def scripted(said: Said) -> Said:
+    """A prompt that a program sent in the user's role."""
+    return replace(said, role=Source.EXTERNAL, origin=Origin.SCRIPTED, formerly=said)
+
+
 class ToolCalls:
     """Remembers each call until its result comes, since a result doesn't say what made it."""
 
