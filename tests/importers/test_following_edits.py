@@ -88,7 +88,7 @@ def test_a_dry_run_and_a_damaged_note_end_nothing(memory, save, tmp_path):
     note.write_bytes("Café crème brûlée.\n\n".encode() + b"I live in \xff Lyon.\n")
 
     assert memory.ingest(note).withdrawn == 0
-    assert memory._home.log.decisions("default") == []
+    assert memory._home.log.rulings("default") == []
 
 
 def test_forgetting_a_paragraph_forgets_which_note_held_it(memory, save, home_path):
@@ -108,7 +108,7 @@ def test_a_watched_note_is_followed(memory, home_path):
         os.utime(home_path / "inbox" / "me.md", (stamp, stamp))
         scan(memory._home)
 
-    assert [decision.action for decision in memory._home.log.decisions("default")] == ["withdraw"]
+    assert [ruling.action for ruling in memory._home.log.rulings("default")] == ["withdraw"]
 
 
 def test_an_edited_message_ends_its_old_fact_even_if_the_old_export_comes_again(memory, tmp_path, consolidate):

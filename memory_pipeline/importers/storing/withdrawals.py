@@ -6,11 +6,11 @@ from fnmatch import fnmatchcase
 
 from memory_pipeline.importers.options import Options
 from memory_pipeline.schema.enums import Action, Source
-from memory_pipeline.schema.evidence import Decision, Message, Span
+from memory_pipeline.schema.evidence import Message, Ruling, Span
 from memory_pipeline.store.log import Log
 
 Key = tuple[str, str]  # a space and a message's id
-_DECISIONS_A_TRANSACTION = 500
+_RULINGS_A_TRANSACTION = 500
 
 
 class Reason(StrEnum):
@@ -30,7 +30,7 @@ class Withdrawals:
     def __init__(self, log: Log, options: Options) -> None:
         self._log, self._options = log, options
         self._wanted: dict[Key, tuple[tuple[Span, ...], Reason | None]] = {}
-        self._logged: dict[str, dict[str, Decision]] = {}
+        self._logged: dict[str, dict[str, Ruling]] = {}
         self._rewound: set[tuple[str, str | None]] = set()  # the conversations with a newly abandoned turn
 
     def withdraw(self, message: Message, reason: Reason, *, kept: Collection[str] = ()) -> None:
@@ -50,7 +50,7 @@ class Withdrawals:
         return message.id in self._in_force(message.space)
 
     def counts(self, message: Message) -> bool:
-        """Whether a message may back a fact. No other needs a decision."""
+        """Whether a message may back a fact. No other needs a ruling."""
         if message.origin is None:
             return message.role is Source.USER
         return any(fnmatchcase(message.origin, glob) for glob in self._options.trusted_origins)
@@ -58,37 +58,37 @@ class Withdrawals:
     def settle(self, *, dry_run: bool) -> tuple[int, int]:
         """How many messages lost words, and how many only got some back."""
         self._follow_branches()
-        decisions: list[list[Decision]] = []
+        rulings: list[list[Ruling]] = []
         withdrawn = 0
         for (space, id), (spans, reason) in self._wanted.items():
             before = logged.spans if (logged := self._in_force(space).get(id)) else ()
             if spans != before:
                 withdrawn += not set(spans) <= set(before)
-                # Each message has decisions of its own, and its last one lists all that is withdrawn of it.
+                # Each message has rulings of its own, and its last one lists all that is withdrawn of it.
                 steps = ((Action.REINSTATE, before, None), (Action.WITHDRAW, spans, reason))
-                decisions.append([self._decision(space, *step) for step in steps if step[1]])
-        for start in range(0, 0 if dry_run else len(decisions), _DECISIONS_A_TRANSACTION):
+                rulings.append([self._ruling(space, *step) for step in steps if step[1]])
+        for start in range(0, 0 if dry_run else len(rulings), _RULINGS_A_TRANSACTION):
             with self._log.transaction():
-                for steps_of_one in decisions[start : start + _DECISIONS_A_TRANSACTION]:
-                    for decision in steps_of_one:
-                        self._log.decide(decision)
-        return withdrawn, len(decisions) - withdrawn
+                for steps_of_one in rulings[start : start + _RULINGS_A_TRANSACTION]:
+                    for ruling in steps_of_one:
+                        self._log.add_ruling(ruling)
+        return withdrawn, len(rulings) - withdrawn
 
     def _follow_branches(self) -> None:
         """A person may go back to an old branch. Only a file that abandons something new can show that: any other
         may just be an older export."""
         for space in {space for space, _ in self._rewound}:
-            ids = [id for id, decision in self._in_force(space).items() if decision.note == Reason.REWOUND]
+            ids = [id for id, ruling in self._in_force(space).items() if ruling.note == Reason.REWOUND]
             for id, message in self._log.messages_by_id(space, ids).items():
                 if (space, message.conversation) in self._rewound:
                     self._wanted.setdefault((space, id), ((), None))
 
-    def _decision(self, space: str, action: Action, spans: tuple[Span, ...], reason: Reason | None) -> Decision:
-        return Decision(space=space, action=action, observed_at=self._options.now, spans=spans, note=reason)
+    def _ruling(self, space: str, action: Action, spans: tuple[Span, ...], reason: Reason | None) -> Ruling:
+        return Ruling(space=space, action=action, observed_at=self._options.now, spans=spans, note=reason)
 
-    def _in_force(self, space: str) -> dict[str, Decision]:
+    def _in_force(self, space: str) -> dict[str, Ruling]:
         if space not in self._logged:
-            both = [*self._log.decisions(space, Action.WITHDRAW), *self._log.decisions(space, Action.REINSTATE)]
+            both = [*self._log.rulings(space, Action.WITHDRAW), *self._log.rulings(space, Action.REINSTATE)]
             last = {d.spans[0].evidence_id: d for d in sorted(both, key=lambda d: d.position) if d.spans}
             self._logged[space] = {id: d for id, d in last.items() if d.action is Action.WITHDRAW}
         return self._logged[space]
