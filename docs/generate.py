@@ -44,6 +44,7 @@ watch = ["~/notes", { path = "~/.claude/projects", space = "work" }]
 |---|---|
 | `MEMORY_PIPELINE_HOME` | The home, without `--home`. Default: `~/.memory-pipeline`. |
 | `MEMORY_PIPELINE_KEY_FILE` | The key of private messages. Default: `~/.config/memory-pipeline/private.key`. |
+| `MEMORY_PIPELINE_TOKEN` | The token of a [client](serving.md#clients) that is given none. |
 | `MEMORY_PIPELINE_CACHE` | The folder of converted embedding models. Default: in the user's cache folder. |
 | `MEMORY_PIPELINE_SHARED` | The folder that a [cluster](cluster.md)'s workers share. |
 """
@@ -51,8 +52,9 @@ watch = ["~/notes", { path = "~/.claude/projects", space = "work" }]
 PYTHON = """\
 # Python API
 
-The public names are `Memory` and the errors, all in `memory_pipeline`, and `memory_pipeline.dates.resolve`. Results are
-frozen dataclasses, whose fields are the keys of the command's `--json` output. Three more are for extending it:
+The public names are `Memory`, its [clients](serving.md#clients) and the errors, all in `memory_pipeline`,
+and `memory_pipeline.dates.resolve`. Results are frozen dataclasses, whose fields are the keys of the command's `--json`
+output. Three more are for extending it:
 [`build_definitions`](operations.md#in-your-own-deployment), [`mcp.serve`](agents.md) and a
 [format's entries](importing.md). All else is internal.
 
@@ -62,6 +64,7 @@ frozen dataclasses, whose fields are the keys of the command's `--json` output. 
 | `project` | That project's entries, those with no project, and facts on personal topics. |
 | `known_at` | Read as the memory was then. It is inclusive and defaults to the clock. A date is the end of that day. |
 | `valid_at` | What held in the world then. It defaults to `known_at`. |
+| `tags`, `metadata`, `conversation`, `speaker` | A read sees [only these messages](labels.md), and their facts. |
 """
 
 
@@ -89,7 +92,8 @@ def settings() -> Iterator[str]:
 
 def python() -> Iterator[str]:
     yield PYTHON
-    yield f"## Memory\n\n`Memory(home=None, clock=None)`, best in a `with` block.\n\n{inspect.getdoc(Memory)}"
+    yield "## Memory\n\n`Memory(home=None, clock=None, *, background=False)`, best in a `with` block.\n"
+    yield inspect.getdoc(Memory)
     for name, method in inspect.getmembers(Memory, inspect.isfunction):
         if not name.startswith("_"):
             signature = inspect.signature(method)

@@ -2,20 +2,48 @@
 
 import importlib
 from pathlib import Path
-from types import ModuleType
+from typing import TYPE_CHECKING
 
-from memory_pipeline.errors import BadInput, GateFailed, HomeError, MemoryPipelineError, NotFound, RunFailed
+from memory_pipeline.errors import (
+    BadInput,
+    Denied,
+    GateFailed,
+    HomeError,
+    MemoryPipelineError,
+    NotFound,
+    RunFailed,
+    Unreachable,
+)
 from memory_pipeline.memory import Memory
 
-__all__ = ["BadInput", "GateFailed", "HomeError", "Memory", "MemoryPipelineError", "NotFound", "RunFailed"]
+if TYPE_CHECKING:
+    from memory_pipeline.client.asynchronous import AsyncMemory
+    from memory_pipeline.client.remote import RemoteMemory
+
+__all__ = [
+    "AsyncMemory",
+    "BadInput",
+    "Denied",
+    "GateFailed",
+    "HomeError",
+    "Memory",
+    "MemoryPipelineError",
+    "NotFound",
+    "RemoteMemory",
+    "RunFailed",
+    "Unreachable",
+]
+_CLIENTS = {"AsyncMemory": "client.asynchronous", "RemoteMemory": "client.remote"}
 
 # In a checkout, assets/ and checks/ sit beside this package; in a wheel they sit inside it.
 if not (Path(__file__).parent / "assets").is_dir():
     __path__.append(str(Path(__file__).parent.parent))
 
 
-def __getattr__(name: str) -> ModuleType:
-    """`memory_pipeline.dates` is public, and is loaded on first use."""
+def __getattr__(name: str) -> object:
+    """The clients and `memory_pipeline.dates` are public, and are loaded on first use."""
+    if name in _CLIENTS:
+        return getattr(importlib.import_module(f"{__name__}.{_CLIENTS[name]}"), name)
     if name != "dates":
         raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
     return importlib.import_module(f"{__name__}.dates")

@@ -171,13 +171,27 @@ class Alerts(Section):
     webhook_url: Url | None = Field(default=None, description="Where the ids and counts of a failed run are posted.")
 
 
+class Server(Section):
+    requests_per_minute: int = Field(default=6000, ge=1, le=10**9, description="The most requests with one token.")
+    allowed_hosts: list[str] = Field(
+        default=[], description="Names that the server is reached by, besides its own. It is read at the start."
+    )
+    allowed_origins: list[Url] = Field(
+        default=[], description="Web pages that may call it, such as `https://app.example`. It is read at the start."
+    )
+
+
 class Config(Section):
     timezone: ZoneName = Field(default="UTC", description="The time zone of times that name none.")
     require_space: bool = Field(default=False, description="Refuse a call that names no space.")
     cache_megabytes: int = Field(
         default=512, ge=1, description="How much a reader keeps in memory, beyond the space in use."
     )
+    retention_days: int | None = Field(
+        default=None, ge=1, le=100_000, description="Forget messages said longer ago, but for what a person confirmed."
+    )
     schedule: Schedule = Schedule()
+    server: Server = Server()
     importing: Importing = Importing()
     embedding: Embedding = Embedding()
     extraction: Extraction = Extraction()

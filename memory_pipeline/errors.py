@@ -26,6 +26,14 @@ class NotFound(MemoryPipelineError, LookupError):
     """No visible row has the given id."""
 
 
+class Denied(MemoryPipelineError):
+    """A server refused the token: it is unknown, is for another space, lacks the scope, or is over its rate."""
+
+
+class Unreachable(MemoryPipelineError, ConnectionError):
+    """No server answered. A write may or may not have been stored."""
+
+
 class HomeError(MemoryPipelineError):
     """The home can't be read or written: it is damaged, read-only, full or from a newer version."""
 

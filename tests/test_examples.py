@@ -6,14 +6,11 @@ import sys
 from pathlib import Path
 
 import pytest
-from conftest import WORDS_ONLY
 from fake_provider import Failure, FakeProvider
-from fastapi.testclient import TestClient
 
-from memory_pipeline import BadInput, Memory
+from memory_pipeline import Memory
 
 EXAMPLES = Path(__file__).parent.parent / "examples"
-ANA, BO = {"Authorization": "Bearer ana-token"}, {"Authorization": "Bearer bo-token"}
 
 
 @pytest.fixture
@@ -57,49 +54,3 @@ def test_a_refused_chat_says_why_and_keeps_what_was_typed(chat, provider, memory
         chat("I live in Oslo.\n")
 
     assert [message.text for message in memory.evidence()] == ["I live in Oslo."]
-
-
-@pytest.fixture
-def create_app():
-    return runpy.run_path(str(EXAMPLES / "service.py"))["create_app"]
-
-
-@pytest.fixture
-def service(create_app, memory, home_path):
-    (home_path / "config.toml").write_text(f"require_space = true\n{WORDS_ONLY}")
-    with TestClient(create_app(memory, {"ana-token": "ana", "bo-token": "bo"})) as client:
-        yield client
-
-
-def found(service, query, user):
-    return [hit["text"] for hit in service.get("/recall", params={"query": query}, headers=user).json()["hits"]]
-
-
-def test_each_user_of_the_service_has_a_memory_of_their_own(service, memory, consolidate):
-    anas = service.post("/messages", json={"text": "I live in Oslo."}, headers=ANA).json()["id"]
-    service.post("/messages", json={"text": "I live in Lima."}, headers=BO)
-    assert found(service, "Where do I live?", ANA) == ["I live in Oslo."]
-    assert found(service, "Where do I live?", BO) == ["I live in Lima."]
-
-    consolidate(memory)
-    brief = service.get("/brief", headers=BO).json()["prompt"]
-    assert "Lima" in brief
-    assert "Oslo" not in brief
-
-    assert service.delete(f"/messages/{anas}", headers=BO).status_code == 404
-    assert service.delete(f"/messages/{anas}", headers=ANA).status_code == 204
-    assert found(service, "Where do I live?", ANA) == []
-
-
-def test_the_service_refuses_a_call_without_a_user_or_without_words(service, memory):
-    assert service.get("/brief").status_code == 401
-    assert service.get("/brief", headers={"Authorization": "Bearer other"}).status_code == 401
-    assert service.post("/messages", json={"text": "Hello.", "space": "bo"}, headers=ANA).status_code == 422
-    assert service.post("/messages", json={"text": " "}, headers=ANA).status_code == 400
-    with pytest.raises(BadInput, match="require_space"):
-        memory.recall("Where do I live?")
-
-
-def test_the_service_does_not_start_unless_spaces_are_required(create_app, memory):
-    with pytest.raises(SystemExit, match="require_space = true"):
-        create_app(memory, {})

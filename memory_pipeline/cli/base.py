@@ -2,12 +2,14 @@
 
 import functools
 from collections.abc import Callable
+from contextlib import suppress
 from typing import Any
 
 import click
 
 from memory_pipeline import progress
 from memory_pipeline.cli.output import Output
+from memory_pipeline.client.discovery import local_server
 from memory_pipeline.errors import BadArgument, MemoryPipelineError
 from memory_pipeline.memory import Memory
 from memory_pipeline.store.home import HOME_VARIABLE
@@ -31,7 +33,7 @@ READ = (
 _HEADINGS = {
     "Start": ("demo", "importing"),
     "Read": ("recalling", "reading", "topics", "exporting"),
-    "Give it to an agent": ("connecting", "mcp"),
+    "Give it to an agent": ("connecting", "mcp", "serving"),
     "Correct": ("reviewing", "correcting"),
     "Operate": ("operating", "ui", "costs"),
     "Reflect": ("reflecting",),
@@ -60,9 +62,12 @@ def main(home: str | None, as_json: bool) -> None:
 
 
 def command(
-    name: str, scope: tuple[Decorator, ...] = READ, *, opens_home: bool = True
+    name: str, scope: tuple[Decorator, ...] = READ, *, opens_home: bool = True, served: bool = False
 ) -> Callable[[Callable[..., None]], click.Command]:
-    """Register `body(memory, out, **flags)`. Without `opens_home`, it gets the home's name, or None, instead."""
+    """Register `body(memory, out, **flags)`. Without `opens_home`, it gets the home's name, or None, instead.
+
+    A `served` command makes its calls on the home's server, if one is running, which has everything loaded already.
+    """
 
     def register(body: Callable[..., None]) -> click.Command:
         @functools.wraps(body)
@@ -71,6 +76,8 @@ def command(
             home = home or before_command.get("home")
             with Output(as_json=as_json or bool(before_command.get("as_json"))) as out, progress.reporting_to(out):
                 try:
+                    if served and not flags.get("private") and _on_server(home, lambda m: body(m, out, **flags)):
+                        return
                     if opens_home:
                         with Memory(home) as memory:
                             body(memory, out, **flags)
@@ -89,3 +96,12 @@ def command(
         return main.command(name)(run)
 
     return register
+
+
+def _on_server(home: str | None, read: Callable[[Any], None]) -> bool:
+    """False if there is none, or it refuses. The home itself then gives the answer, or the error in its own words."""
+    if server := local_server(home):
+        with server, suppress(MemoryPipelineError):
+            read(server)
+            return True
+    return False

@@ -48,6 +48,7 @@ def run_in_turn(folder: Path) -> None:
 
 
 def _catch_up(home: Home) -> None:
+    from memory_pipeline.build.retention import forget_expired
     from memory_pipeline.build.rollback import is_rolled_back
     from memory_pipeline.build.staleness import unpublished
     from memory_pipeline.importers.watching import scan
@@ -55,6 +56,7 @@ def _catch_up(home: Home) -> None:
 
     for problem in scan(home).problems:
         progress.notice(str(problem))
+    forget_expired(home)
     if (unpublished(home) or has_work(home)) and not is_rolled_back(home):
         from memory_pipeline.orchestration.runs import run_job
 

@@ -5,6 +5,7 @@ from typing import Annotated, Literal
 
 from pydantic import Field
 
+from memory_pipeline.errors import BadArgument
 from memory_pipeline.memory import Memory
 from memory_pipeline.read.blocks import as_data, block
 from memory_pipeline.read.recall.prompt import word_message
@@ -21,9 +22,9 @@ _LINKS_SHOWN = 20
 
 
 class Tools:
-    def __init__(self, memory: Memory, space: str, project: str | None = None) -> None:
+    def __init__(self, memory: Memory, space: str, project: str | None = None, most_hits: int | None = None) -> None:
         self.project = project
-        self._memory, self._space = memory, space
+        self._memory, self._space, self._most_hits = memory, space, most_hits
 
     def recall(
         self,
@@ -39,6 +40,8 @@ class Tools:
         Returns quotes, best first, each with its [id], speaker and date. Heed their notes, such as superseded,
         disputed or an assistant's words. If the memory has no record, say so rather than guess.
         """
+        if self._most_hits and k > self._most_hits:
+            raise BadArgument(f"k: this server gives at most {self._most_hits} hits. Ask for fewer.")
         return self._memory.recall(
             query,
             k,

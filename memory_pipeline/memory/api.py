@@ -3,6 +3,7 @@
 import os
 import threading
 from collections.abc import Callable, Iterable, Iterator, Mapping
+from contextlib import AbstractContextManager, nullcontext
 from datetime import datetime
 from datetime import time as clock_time
 from difflib import get_close_matches
@@ -28,6 +29,7 @@ if TYPE_CHECKING:
     from memory_pipeline.connect.settings import Connection
     from memory_pipeline.importers.report import IngestReport
     from memory_pipeline.llm.costs import Costs
+    from memory_pipeline.memory.background import Background
     from memory_pipeline.memory.status import HomeStatus
     from memory_pipeline.orchestration.reports import RunReport
     from memory_pipeline.read.evaluation import Evaluation
@@ -54,10 +56,13 @@ class Memory:
     """A home: its log, and the answers that are derived from it. Threads can share one.
 
     `home` defaults to `MEMORY_PIPELINE_HOME`, then to `~/.memory-pipeline`. `clock` gives the present as an aware
-    datetime. `space` defaults to "default", never to all spaces. Times are datetimes or ISO strings.
+    datetime. `space` defaults to "default", never to all spaces. Times are datetimes or ISO strings. With
+    `background`, another process draws facts from new messages as they come, until `close`.
     """
 
-    def __init__(self, home: str | os.PathLike[str] | None = None, clock: Clock | None = None) -> None:
+    def __init__(
+        self, home: str | os.PathLike[str] | None = None, clock: Clock | None = None, *, background: bool = False
+    ) -> None:
         self._home = Home(home, clock)
         self._opened_reader: Reader | None = None
         self._opening = threading.Lock()
@@ -65,6 +70,11 @@ class Memory:
             from memory_pipeline.build.purge import purge_if_free
 
             purge_if_free(self._home)
+        self._background: Background | None = None
+        if background:
+            from memory_pipeline.memory import background as consolidation
+
+            self._background = consolidation.Background(self._home, self._during_run)
 
     def __enter__(self) -> Self:
         return self
@@ -79,6 +89,8 @@ class Memory:
 
     def close(self) -> None:
         """Let go of the home's files."""
+        if self._background:
+            self._background.stop()
         if self._opened_reader:
             self._opened_reader.close()
         self._home.close()
@@ -216,6 +228,10 @@ class Memory:
         budget: int | None = None,
         private: bool = False,
         ids: bool = False,
+        conversation: str | None = None,
+        speaker: str | None = None,
+        tags: Iterable[str] = (),
+        metadata: Mapping[str, Any] | None = None,
         space: str | None = None,
         project: str | None = None,
         known_at: Time | None = None,
@@ -233,6 +249,7 @@ class Memory:
             project,
             known_at,
             valid_at,
+            Filter.of(tags, metadata, conversation, speaker),
         )
 
     def brief(
@@ -255,6 +272,10 @@ class Memory:
         history: bool = False,
         *,
         subject: str | None = None,
+        conversation: str | None = None,
+        speaker: str | None = None,
+        tags: Iterable[str] = (),
+        metadata: Mapping[str, Any] | None = None,
         space: str | None = None,
         project: str | None = None,
         known_at: Time | None = None,
@@ -262,13 +283,23 @@ class Memory:
     ) -> "list[Fact]":
         """What holds at `valid_at`; with `history`, all that is known, whenever it held."""
         self._mention_if_unknown(topic)
-        return self._read(lambda view: view.facts(history, topic, subject), space, project, known_at, valid_at)
+        filter = Filter.of(tags, metadata, conversation, speaker)
+        return self._read(lambda view: view.facts(history, topic, subject), space, project, known_at, valid_at, filter)
 
     def evidence(
-        self, *, space: str | None = None, project: str | None = None, known_at: Time | None = None
+        self,
+        *,
+        conversation: str | None = None,
+        speaker: str | None = None,
+        tags: Iterable[str] = (),
+        metadata: Mapping[str, Any] | None = None,
+        space: str | None = None,
+        project: str | None = None,
+        known_at: Time | None = None,
     ) -> "Iterator[Message]":
         """The messages, in the order said, without the private ones."""
-        return iter(self._read(lambda view: view.messages(), space, project, known_at))
+        filter = Filter.of(tags, metadata, conversation, speaker)
+        return iter(self._read(lambda view: view.messages(), space, project, known_at, filter=filter))
 
     def quarantine(
         self, *, space: str | None = None, project: str | None = None, known_at: Time | None = None
@@ -512,12 +543,17 @@ class Memory:
         A snapshot is published whole, so the run also covers what is new in spaces other than `space`.
         `accept_volume` publishes even if nearly all of a space's facts would go.
         """
+        from memory_pipeline.build.retention import forget_expired
         from memory_pipeline.importers.watching import scan
         from memory_pipeline.orchestration.runs import run_job
 
         for problem in scan(self._home).problems:
             progress.notice(str(problem))
-        return run_job(self._home, accept_volume=accept_volume)
+        forget_expired(self._home)
+        report = run_job(self._home, accept_volume=accept_volume)
+        if self._background and self._opened_reader:  # it may be holding on to the snapshot before
+            self._opened_reader.release()
+        return report
 
     def backfill(
         self,
@@ -618,6 +654,13 @@ class Memory:
                 self._opened_reader = Reader(self._home)
             return self._opened_reader
 
+    def _during_run(self) -> AbstractContextManager[None]:
+        if self._opened_reader is None:
+            return nullcontext()
+        from memory_pipeline.read.recall import recall
+
+        return self._opened_reader.during_run(lambda view: recall(view, "memory", k=1))
+
     def _space(self, space: str | None) -> str:
         if space is None and self._home.config.require_space:
             raise BadArgument(f"Name a space, with `space=` or --space: {self._home.config_file} sets `require_space`.")
@@ -635,9 +678,10 @@ class Memory:
         project: str | None = None,
         known_at: Time | None = None,
         valid_at: Time | None = None,
+        filter: Filter | None = None,
     ) -> Answer:
         scope = self._space(space), project, self._time("known_at", known_at), self._time("valid_at", valid_at)
-        return self._reader.retrying(lambda: read(self._reader.view(*scope)))
+        return self._reader.retrying(lambda: read(self._reader.view(*scope, filter=filter)))
 
     def _mention_if_unknown(self, topic: str | None) -> None:
         """No error, because a key that has left the vocabulary stays in the snapshot until the next run."""

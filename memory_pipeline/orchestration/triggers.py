@@ -6,6 +6,7 @@ from typing import NamedTuple
 import dagster as dg
 
 from memory_pipeline.build.failure import standing_failure
+from memory_pipeline.build.retention import forget_expired
 from memory_pipeline.build.rollback import is_rolled_back
 from memory_pipeline.build.staleness import unpublished
 from memory_pipeline.build.status import overdue
@@ -34,6 +35,7 @@ def nightly_schedule(home: Home, target: Target) -> dg.ScheduleDefinition:
 
     def tick(context: dg.ScheduleEvaluationContext) -> dg.RunRequest | dg.SkipReason:
         _import_files(home, context, target)
+        forget_expired(home)
         answer = _catch_up(home, context.instance, target, always=bool(target.upstream))
         if isinstance(answer, dg.SkipReason) and not is_rolled_back(home):
             _report_still_fresh(context.instance, dg.AssetKey([*target.prefix, "published"]))

@@ -16,6 +16,9 @@ class Cache:
         self._values: dict[Hashable, Any] = {}
         self._lock = threading.RLock()
 
+    def __contains__(self, key: Hashable) -> bool:
+        return key in self._values
+
     def get(self, key: Hashable, build: Callable[[], Value]) -> Value:
         if key not in self._values:
             with self._lock:

@@ -2,7 +2,9 @@
 
 import threading
 from collections import OrderedDict
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from dataclasses import replace
 from datetime import datetime
 from typing import TypeVar
 
@@ -11,12 +13,14 @@ from memory_pipeline.read.scope import Scope
 from memory_pipeline.read.stored import OpenSnapshot, Stored
 from memory_pipeline.read.view import Latest, View
 from memory_pipeline.schema.enums import Action
+from memory_pipeline.schema.labels import Filter
 from memory_pipeline.store.home import Home, file_stamp
 from memory_pipeline.store.log import WHOLE_SPACE
 from memory_pipeline.store.snapshots import Snapshots
 
 Answer = TypeVar("Answer")
 _SPACE_BYTES = 50_000  # what even an empty space costs
+_SPACES_WARMED = 4
 
 
 class Reader:
@@ -25,27 +29,67 @@ class Reader:
         self._snapshots = Snapshots(home.derived)
         self._open: OpenSnapshot | None = None
         self._stamp: object = None
-        self._spaces: OrderedDict[str, Latest] = OrderedDict()
+        self._spaces: OrderedDict[tuple[str, Filter | None], Latest] = OrderedDict()
+        self._is_held = False
         self._lock = threading.RLock()
 
     def view(
-        self, space: str, project: str | None = None, known_at: datetime | None = None, valid_at: datetime | None = None
+        self,
+        space: str,
+        project: str | None = None,
+        known_at: datetime | None = None,
+        valid_at: datetime | None = None,
+        *,
+        filter: Filter | None = None,
     ) -> View:
-        latest = self._latest(space)
+        latest = self._latest(space) if filter is None else self._filtered(space, filter)
         known_at = known_at or self.home.now()
-        return View(
-            self.home, latest, Scope(space=space, project=project, known_at=known_at, valid_at=valid_at or known_at)
-        )
+        scope = Scope(space=space, project=project, known_at=known_at, valid_at=valid_at or known_at, filter=filter)
+        return View(self.home, latest, scope)
 
     def retrying(self, read: Callable[[], Answer]) -> Answer:
         """Readers hold no lease, so a run may delete a snapshot under them. Then the pointer names a newer one."""
-        stamp = file_stamp(self._snapshots.pointer)
+        stamp = self._stamp if self._is_held else file_stamp(self._snapshots.pointer)
         try:
             return read()
         except Damaged:
             if file_stamp(self._snapshots.pointer) == stamp:
                 raise
+            self._is_held = False
             return read()
+
+    @contextmanager
+    def during_run(self, warm: Callable[[View], object]) -> Iterator[None]:
+        """Reads stay on their snapshot, with the log's tail, until the run's new one is as warm.
+
+        A space that the run has not changed keeps all that was computed from it. `warm` makes a search.
+        """
+        with self._lock:
+            self._is_held = self._open is not None and file_stamp(self._snapshots.pointer) == self._stamp
+        try:
+            yield
+            if self._open and file_stamp(self._snapshots.pointer) != self._stamp:
+                self._move_on(self._open, warm)
+        finally:
+            self._is_held = False
+
+    def _move_on(self, old: OpenSnapshot, warm: Callable[[View], object]) -> None:
+        successor = Reader(self.home)
+        successor.retrying(successor._follow_pointer)
+        if (new := successor._open) is None:
+            return
+        unchanged = {space for space, version in new.versions.items() if old.versions.get(space) == version}
+        with self._lock:
+            searched = [key for key, latest in self._spaces.items() if "search" in latest.stored.cache]
+        changed = [(space, filter) for space, filter in searched if space not in unchanged]
+        for space, filter in changed[-_SPACES_WARMED:]:
+            warm(successor.view(space, filter=filter))
+        with self._lock:
+            if self._open is old and successor._open is new:
+                kept = OrderedDict((key, latest) for key, latest in self._spaces.items() if key[0] in unchanged)
+                for latest in kept.values():
+                    latest.stored.move_to(new)
+                self._open, self._stamp, self._spaces = new, successor._stamp, kept | successor._spaces
 
     def close(self) -> None:
         with self._lock:
@@ -57,21 +101,34 @@ class Reader:
         """Drop all that is kept. Reads under way finish on what they have."""
         with self._lock:
             self._open = self._stamp = None
+            self._is_held = False
             self._spaces.clear()
 
     def _latest(self, space: str) -> Latest:
         with self._lock:
             self.retrying(self._follow_pointer)
-            latest = self._spaces.get(space)
+            latest = self._spaces.get((space, None))
             if latest is None or latest.head != self.home.log.head():
-                latest = self._spaces[space] = self._catch_up(space, latest)
-                self._evict(keep=space)
-            self._spaces.move_to_end(space)
+                latest = self._spaces[space, None] = self._catch_up(space, latest)
+                self._evict(keep=(space, None))
+            self._spaces.move_to_end((space, None))
             return latest
+
+    def _filtered(self, space: str, filter: Filter) -> Latest:
+        """The space as if it held only these messages."""
+        whole, before = self._latest(space), self._spaces.get((space, filter))
+        stored = before.stored if before and before.stored.whole is whole.stored else whole.stored.within(filter)
+        latest = replace(whole, stored=stored, tail=[message for message in whole.tail if filter.takes(message)])
+        with self._lock:
+            if stored.source is self._open:
+                self._spaces[space, filter] = latest
+                self._spaces.move_to_end((space, filter))
+                self._evict(keep=(space, None))
+        return latest
 
     def _follow_pointer(self) -> None:
         stamp = file_stamp(self._snapshots.pointer)
-        if stamp != self._stamp:
+        if stamp != self._stamp and not self._is_held:
             snapshot = self._snapshots.current()
             # The old file closes when its last reader lets go.
             self._open = OpenSnapshot(self._snapshots, snapshot, self.home.log) if snapshot else None
@@ -103,7 +160,7 @@ class Reader:
             tail = sorted([*tail, *newer], key=lambda m: (m.observed_at, m.conversation or "", m.position))
         return Latest(stored=stored, tail=tail, rulings=rulings, reached=reached, head=head)
 
-    def _evict(self, keep: str) -> None:
+    def _evict(self, keep: object) -> None:
         sizes = {name: latest.nbytes + _SPACE_BYTES for name, latest in self._spaces.items() if name != keep}
         excess = sum(sizes.values()) - self.home.config.cache_megabytes * 2**20
         for name, size in sizes.items():

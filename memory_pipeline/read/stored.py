@@ -1,16 +1,21 @@
 """One space of one snapshot. It never changes, so whatever is computed from it can be kept."""
 
 import threading
+from copy import copy
+from functools import cached_property
 
 import polars as pl
 
 from memory_pipeline.read.cache import Cache
-from memory_pipeline.schema.frames import to_frame
+from memory_pipeline.schema.frames import from_frame, to_frame
+from memory_pipeline.schema.labels import Filter, Labels
 from memory_pipeline.schema.tables import MONTHLY_TABLES, TABLES, message_column
 from memory_pipeline.stages.statements import SAID_ORDER
 from memory_pipeline.store.log import Log
 from memory_pipeline.store.snapshots import Snapshot, Snapshots
 from memory_pipeline.store.tables import Tables
+
+_ID_BYTES = 100
 
 
 class OpenSnapshot:
@@ -32,6 +37,13 @@ class OpenSnapshot:
             reached = self._tables.progress(space).get("evidence", {})
         return {partition.month: done.position for partition, done in reached.items()}
 
+    @cached_property
+    def versions(self) -> dict[str, object]:
+        """By space, what stays the same from one snapshot to the next only if its rows do."""
+        with self._lock:
+            found = self._tables.query("SELECT space, sum(hash(p))::TEXT FROM progress p GROUP BY space")
+        return {space: (digest, self.snapshot.purged_to) for space, digest in found.iter_rows()}
+
     def digest(self, space: str) -> str | None:
         with self._lock:
             return self._tables.digests(TABLES).get(space)
@@ -49,10 +61,26 @@ class Stored:
         self.vectors = source.snapshot.vectors if source else None
         self.positions = source.positions(space) if source else {}
         self.cache = Cache()
+        self.whole: Stored | None = None  # of which this is a filtered part
+
+    def move_to(self, source: OpenSnapshot) -> None:
+        """Read on from a newer snapshot, in which this space has the same rows."""
+        self.source, self.vectors = source, source.snapshot.vectors
+
+    def within(self, filter: Filter) -> "Stored":
+        """As if every other message had been forgotten, so facts are derived again without them."""
+        groups = self.messages.group_by(filter.columns).agg("id")
+        is_outside = [not filter.takes(labels) for labels in from_frame(Labels, groups)]
+        outside = (
+            groups["id"].filter(pl.Series(is_outside, dtype=pl.Boolean)).explode().to_list() if any(is_outside) else ()
+        )
+        part = copy(self)
+        part.forgotten, part.cache, part.whole = self.forgotten.union(outside), Cache(), self
+        return part
 
     @property
     def nbytes(self) -> int:
-        return self.cache.nbytes
+        return self.cache.nbytes + _ID_BYTES * len(self.forgotten)
 
     def table(self, name: str) -> pl.DataFrame:
         return self.cache.get(("table", name), lambda: self._load(name))
@@ -67,7 +95,10 @@ class Stored:
         return self.cache.get("row_of", lambda: {id: row for row, id in enumerate(self.messages["id"].to_list())})
 
     def _load(self, name: str) -> pl.DataFrame:
-        rows = self.source.read(name, self.space) if self.source else to_frame(TABLES[name], [])
+        if self.whole:
+            rows = self.whole.table(name)
+        else:
+            rows = self.source.read(name, self.space) if self.source else to_frame(TABLES[name], [])
         if self.forgotten and name in MONTHLY_TABLES:
             rows = rows.filter(~pl.col(message_column(name)).is_in(list(self.forgotten)))
         return (rows.sort(SAID_ORDER) if name == "evidence" else rows).rechunk()

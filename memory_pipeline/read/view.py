@@ -238,7 +238,8 @@ class View:
 
     def vectors(self, pin: dict[str, Any]) -> StoredVectors:
         """The space's vectors, by the hash of their text. They are reached through `searchable`'s passages."""
-        return VectorStore(self._home.derived / "vectors").read(pin, self.space)
+        store = VectorStore(self._home.derived / "vectors")
+        return (self._stored.whole or self._stored).cache.get("vectors", lambda: store.read(pin, self.space))
 
     def snapshot_digest(self) -> str | None:
         return self._stored.source.digest(self.space) if self._stored.source else None

@@ -3,7 +3,7 @@
 import json
 from collections.abc import Iterable, Mapping
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any, Self
 from unicodedata import normalize
 
@@ -46,6 +46,17 @@ def read_metadata(given: object) -> dict[str, Any]:
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
+class Labels:
+    """What many messages may have in common."""
+
+    tags: tuple[str, ...] = ()
+    metadata: dict[str, Any] = field(default_factory=dict)
+    conversation: str | None = None
+    speaker: str | None = None
+    author: str = ""
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
 class Filter:
     """A message is inside if it has every tag, every key of the metadata with an equal value, and both names."""
 
@@ -73,7 +84,13 @@ class Filter:
             raise BadArgument(f"The filter can't be used: {error}.") from None
         return None if made == cls() else made
 
-    def takes(self, message: Message) -> bool:
+    @property
+    def columns(self) -> list[str]:
+        """The fields of a message that `takes` looks at."""
+        given = {"tags": self.tags, "metadata": self.metadata, "conversation": self.conversation}
+        return [name for name in given if given[name]] + (["speaker", "author"] if self.speaker else [])
+
+    def takes(self, message: Message | Labels) -> bool:
         return (
             self.conversation in (None, message.conversation)
             and self.tags.issubset(message.tags)

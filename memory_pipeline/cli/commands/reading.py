@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from memory_pipeline.cli.base import SPACE, command
+from memory_pipeline.cli.labels import filters
 from memory_pipeline.cli.output import Output
 from memory_pipeline.memory import Memory
 
@@ -23,7 +24,7 @@ _NO_FACTS = "No facts match. New messages become facts with `memory-pipeline run
 _CONTEXT_CHARACTERS = 400
 
 
-@command("brief")
+@command("brief", served=True)
 @click.option("--budget", type=click.IntRange(min=1), default=2000, show_default=True, help="The most tokens.")
 @click.option("--sensitive", is_flag=True, help="Also health, money and intimate life.")
 def brief(memory: Memory, out: Output, **flags: Any) -> None:
@@ -32,11 +33,12 @@ def brief(memory: Memory, out: Output, **flags: Any) -> None:
     out.result(found, lambda: out.line(found.prompt))
 
 
-@command("facts")
+@command("facts", served=True)
 @_topic
 @_subject
 @click.option("--history", is_flag=True, help="All that is known, whenever it held.")
 @click.option("--valid-at", metavar="TIME", help="What held then. Default: --known-at.")
+@filters
 def facts(memory: Memory, out: Output, **flags: Any) -> None:
     """List the facts that hold."""
     found = memory.facts(**flags)
@@ -48,6 +50,7 @@ def facts(memory: Memory, out: Output, **flags: Any) -> None:
 
 
 @command("evidence")
+@filters
 def evidence(memory: Memory, out: Output, **scope: Any) -> None:
     """List the messages, in the order said."""
     found = list(memory.evidence(**scope))
@@ -63,7 +66,7 @@ def quarantine(memory: Memory, out: Output, **scope: Any) -> None:
     out.result(found, lambda: out.table(["Id", "Message", "Reason", "Quote"], rows, "Nothing is held back."))
 
 
-@command("why")
+@command("why", served=True)
 @click.argument("id")
 def why(memory: Memory, out: Output, id: str, **scope: Any) -> None:
     """Show the chain from a fact, or any other row, down to its messages."""
@@ -71,7 +74,7 @@ def why(memory: Memory, out: Output, id: str, **scope: Any) -> None:
     out.result(found, lambda: _show_why(out, found))
 
 
-@command("history")
+@command("history", served=True)
 @click.argument("name", required=False)
 @_topic
 @_subject

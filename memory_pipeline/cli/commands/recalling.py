@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from memory_pipeline.cli.base import READ, SPACE, command
+from memory_pipeline.cli.labels import filters
 from memory_pipeline.cli.output import Output
 from memory_pipeline.memory import Memory
 
@@ -25,7 +26,7 @@ _SHOWN_IDS = 10
 k_option = click.option("-k", "--k", type=click.IntRange(min=1), default=10, show_default=True, help="The most hits.")
 
 
-@command("recall", scope=READ)
+@command("recall", scope=READ, served=True)
 @click.argument("query", nargs=-1, required=True)
 @k_option
 @click.option("--valid-at", metavar="TIME", help="What held then. Default: --known-at.")
@@ -34,6 +35,7 @@ k_option = click.option("-k", "--k", type=click.IntRange(min=1), default=10, sho
 @click.option("--ids", is_flag=True, help="Start each entry of the prompt with its id.")
 @click.option("--private", is_flag=True, help="Search private messages too.")
 @click.option("--explain", is_flag=True, help="Show each signal's part of a hit's score.")
+@filters
 def recall(memory: Memory, out: Output, query: tuple[str, ...], as_prompt: bool, explain: bool, **flags: Any) -> None:
     """Find the messages and facts that bear on a question, and say whether they answer it."""
     answer = memory.recall(" ".join(query), **flags)

@@ -23,6 +23,7 @@ _TOKENS: dict[tuple[str, ...], str] = {
     ("akia", "asia", "ltai", "akid"): (
         _START + r"(?P<secret>A[KS]IA[A-Z0-9]{16}|LTAI[A-Za-z0-9]{12,24}|AKID[A-Za-z0-9]{32})(?![A-Za-z0-9])"
     ),
+    ("mpt_",): _START + r"(?P<secret>mpt_[0-9a-f]{48})",  # our own server's
     ("aiza",): _START + r"(?P<secret>AIza[A-Za-z0-9_-]{30,}+)",
     ("sg.",): _START + r"(?P<secret>SG\.[A-Za-z0-9_-]{16,}+\.[A-Za-z0-9_-]{16,}+)",
     ("eyj",): _START + r"(?P<secret>eyJ[A-Za-z0-9_-]{8,}+\.[A-Za-z0-9_-]{8,}+\.[A-Za-z0-9_-]*+)",

@@ -1,0 +1,1 @@
+"""Other ways to make `Memory`'s calls: on a server, and from async code."""

@@ -1,0 +1,106 @@
+"""The warm process that consolidates for `Memory(background=True)` and the server.
+
+It reads one order a line, and answers each with a line. It ends when its input does, so it follows its parent.
+It calls the engine without Dagster, whose own records take several times as long as a small run.
+"""
+
+import os
+import sys
+import time
+from dataclasses import dataclass, field
+from datetime import datetime, timedelta
+
+from pydantic import TypeAdapter
+
+from memory_pipeline import progress
+from memory_pipeline.errors import GateFailed, Offence, RunFailed, explain
+from memory_pipeline.store.home import Home
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Order:
+    now: datetime  # by the parent's clock
+    changed: bool  # whether the parent has seen the log grow
+    scan: bool  # import the watched folders
+    expire: bool  # apply `retention_days`
+
+
+@dataclass(slots=True)
+class Outcome:
+    ran: bool = False
+    error: str | None = None
+    offences: list[Offence] = field(default_factory=list)
+    notices: list[str] = field(default_factory=list)
+
+    def advance(self, task: str, done: int, total: int | None) -> None:
+        """Nobody watches."""
+
+    def notice(self, text: str) -> None:
+        self.notices.append(text)
+
+
+ORDER, OUTCOME = TypeAdapter(Order), TypeAdapter(Outcome)
+
+
+class Worker:
+    def __init__(self, folder: str) -> None:
+        self._folder = folder
+        self._home: Home | None = None
+        self._started = 0.0
+
+    def obey(self, order: Order) -> Outcome:
+        self._order, self._started, outcome = order, time.monotonic(), Outcome()
+        try:
+            with progress.reporting_to(outcome):
+                self._home = self._home or self._open()
+                _catch_up(self._home, order, outcome)
+        except BaseException as error:  # a panic in Polars is no Exception
+            outcome.error = str(explain("run", error))
+            outcome.offences = error.offences if isinstance(error, GateFailed) else []
+        return outcome
+
+    def _open(self) -> Home:
+        """Loads now what the first message would otherwise wait for."""
+        import lancedb  # noqa: F401
+
+        import memory_pipeline.schema.models  # noqa: F401
+        from memory_pipeline.embedding import warm_up
+
+        home = Home(self._folder, lambda: self._order.now + timedelta(seconds=time.monotonic() - self._started))
+        warm_up(home.config.embedding)
+        return home
+
+
+def _catch_up(home: Home, order: Order, outcome: Outcome) -> None:
+    from memory_pipeline.build.retention import forget_expired
+    from memory_pipeline.build.rollback import is_rolled_back
+    from memory_pipeline.build.run import run_engine
+    from memory_pipeline.build.staleness import unpublished
+    from memory_pipeline.importers.watching import scan
+    from memory_pipeline.llm.work import has_work
+
+    for problem in scan(home).problems if order.scan else ():
+        progress.notice(str(problem))
+    if order.expire:
+        forget_expired(home)
+    if is_rolled_back(home):
+        raise RunFailed("The home was rolled back, so no run starts by itself. `memory-pipeline run` resumes them.")
+    if order.changed or unpublished(home) or has_work(home):
+        outcome.ran = True
+        run_engine(home)
+
+
+def _main(folder: str) -> None:
+    worker, answers = Worker(folder), os.dup(1)
+    os.dup2(2, 1)  # what a library prints is no answer
+    for line in sys.stdin.buffer:
+        answer = OUTCOME.dump_json(worker.obey(ORDER.validate_json(line))) + b"\n"
+        try:
+            while answer:
+                answer = answer[os.write(answers, answer) :]
+        except BrokenPipeError:
+            return
+
+
+if __name__ == "__main__":
+    _main(sys.argv[1])
