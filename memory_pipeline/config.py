@@ -91,7 +91,7 @@ class Importing(Section):
         description="Imported origins that may back a fact: `tool:NAME`, `attachment`, `scripted`, globs.",
     )
     mask_credentials: bool = Field(
-        default=True, description="Mask keys, tokens and passwords before they reach the log."
+        default=True, description="Mask keys, passwords, and card and id numbers before they reach the log."
     )
 
 

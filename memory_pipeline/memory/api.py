@@ -27,6 +27,7 @@ if TYPE_CHECKING:
     from memory_pipeline.build.forgetting import Forgotten
     from memory_pipeline.build.verify import Verification
     from memory_pipeline.connect.settings import Connection
+    from memory_pipeline.importers.finding_secrets import Secret
     from memory_pipeline.importers.report import IngestReport
     from memory_pipeline.llm.costs import Costs
     from memory_pipeline.memory.background import Background
@@ -217,6 +218,12 @@ class Memory:
         if self._opened_reader:
             self._opened_reader.release()
         return forgotten
+
+    def secrets(self, *, space: str | None = None) -> "list[Secret]":
+        """The messages that hold a password, a key, or a card or id number, unmasked. `forget` takes their ids."""
+        from memory_pipeline.importers.finding_secrets import find_secrets
+
+        return list(find_secrets(self._home.log, self._space(space)))
 
     # Reading: one space, as known at `known_at`
 

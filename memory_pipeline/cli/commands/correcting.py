@@ -62,6 +62,27 @@ def forget(
     out.result(forgotten, lambda: _show(out, forgotten))
 
 
+@command("secrets", SPACE)
+@click.option("--forget", "erase", is_flag=True, help="Erase these messages. In a terminal, that is offered anyway.")
+@click.option("-y", "--yes", is_flag=True, help="With --forget, don't ask first.")
+def secrets(memory: Memory, out: Output, space: str | None, erase: bool, yes: bool) -> None:
+    """Find messages that hold a password, a key, or a card or id number, and offer to forget them."""
+    found = memory.secrets(space=space)
+    rows = [(secret.evidence_id, secret.observed_at, secret.excerpt) for secret in found]
+    if not (found and erase and out.as_json):
+        out.result(found, lambda: out.table(["Message", "Said", "Text"], rows, "No secret was found in this space."))
+    if not found:
+        return
+    out.notice(f"Messages with a secret: {len(found):,}. Change those secrets too: an agent may have seen them.")
+    if not erase and (out.as_json or not sys.stdin.isatty()):
+        out.notice("`memory-pipeline secrets --forget` erases these messages.")
+    elif (erase and yes) or _agrees():
+        forgotten = memory.forget([secret.evidence_id for secret in found], space=space)
+        out.result(forgotten, lambda: _show(out, forgotten))
+    elif erase:
+        raise BadInput("Nothing was forgotten. To go ahead without the question, add --yes.")
+
+
 def _agrees() -> bool:
     click.echo("Erase them for good? [y/N] ", nl=False, err=True)
     return sys.stdin.readline().strip().lower() in ("y", "yes")

@@ -1,7 +1,10 @@
-"""Masks keys, tokens and passwords, so that they never reach the log."""
+"""Masks keys, tokens, passwords, and the numbers of cards and identity papers, so that they never reach the log."""
 
 import re
-from functools import cache
+from functools import cache, lru_cache
+
+from memory_pipeline.importers.filters.labelled_secrets import labelled_secrets
+from memory_pipeline.importers.filters.personal_numbers import personal_numbers
 
 MASK = "[credential]"
 
@@ -38,13 +41,13 @@ _OTHERS: dict[tuple[str, ...], str] = {
     ),
     ("@",): r"://[^\s:/@]{0,200}+:" + _NOT_A_REFERENCE + r"(?P<secret>[^\s/\"]{1,200})@(?=[\w\[])",
     ("authorization",): r"(?i:authorization[\"']?: ?[\"']?basic) (?P<secret>[A-Za-z0-9+/=]{8,}+)",
-    # A value that only its label gives away. It must mix letters and digits, which code and prose rarely do.
-    ("key", "secret", "token", "passw", "密码", "密钥"): (
-        rf"(?=[APSTapst_密])(?i:{_NAMED})[\"']?(?: ?[:=：是] ?| is )[\"'`]?{_NOT_A_REFERENCE}"
-        r"(?=[!-~]{0,200}?[A-Za-z])(?=[A-Za-z!@#$%^&*+/_-]{0,200}[0-9])"
-        r"(?P<secret>(?>[A-Za-z0-9!@#$%^*+/=_~.-]{7,500}(?<!\.)))(?![(\[])"
-    ),
 }
+_LABELLED_IN_RELEASE_1 = (
+    rf"(?=[APSTapst_密])(?i:{_NAMED})[\"']?(?: ?[:=：是] ?| is )[\"'`]?{_NOT_A_REFERENCE}"
+    r"(?=[!-~]{0,200}?[A-Za-z])(?=[A-Za-z!@#$%^&*+/_-]{0,200}[0-9])"
+    r"(?P<secret>(?>[A-Za-z0-9!@#$%^*+/=_~.-]{7,500}(?<!\.)))(?![(\[])"
+)
+_TAIL = re.compile(re.escape(MASK) + r"&[\w!@#$%^&*]++(?![=;])", re.ASCII)  # release 1 stopped at an ampersand
 _OTHER_CUES = [(cue, pattern) for cues, pattern in _OTHERS.items() for cue in cues]
 _ALL_CUES = [(cue, pattern) for cues, pattern in _TOKENS.items() for cue in cues] + _OTHER_CUES
 # Every token is a long run of these characters. Most messages have none, and one search saves them the tokens' cues.
@@ -59,16 +62,32 @@ def _compiled(pattern: str) -> re.Pattern[str]:
 
 def mask_credentials(text: str) -> tuple[str, int]:
     """The text with each credential replaced by `MASK`, and how many there were."""
+    text, count = _mask_known_shapes(text)
+    tails = (tail.span() for tail in _TAIL.finditer(text)) if MASK in text else ()
+    pieces, position = [], 0
+    for start, end in sorted([*labelled_secrets(text), *personal_numbers(text), *tails]):
+        if start >= position:
+            pieces += [text[position:start], MASK]
+        position = max(position, end)
+    return "".join([*pieces, text[position:]]), count + len(pieces) // 2
+
+
+def mask_as_release_1(text: str) -> str:
+    """A message's id comes from its masked text, so this finds what release 1 logged. It must never change, and so
+    neither may the patterns above: a new kind of secret goes in `credentials.toml`."""
+    lowered, (text, _) = text.lower(), _mask_known_shapes(text)
+    has_label = any(cue in lowered for cue in ("key", "secret", "token", "passw", "密码", "密钥"))
+    return _compiled(_LABELLED_IN_RELEASE_1).sub(_masked, text) if has_label else text
+
+
+@lru_cache(maxsize=1)
+def _mask_known_shapes(text: str) -> tuple[str, int]:
     lowered, count = text.lower(), 0
     cues = _ALL_CUES if _TOKEN_RUN in text.encode("ascii", "replace").translate(_SHAPE) else _OTHER_CUES
     for pattern in dict.fromkeys([pattern for cue, pattern in cues if cue in lowered]):
         text, found = _compiled(pattern).subn(_masked, text)
         count += found
     return text, count
-
-
-def mask_as_release_1(text: str) -> str:
-    return mask_credentials(text)[0]
 
 
 def _masked(match: re.Match[str]) -> str:

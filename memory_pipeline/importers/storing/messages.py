@@ -10,7 +10,7 @@ from unicodedata import normalize
 
 from memory_pipeline.importers import limits
 from memory_pipeline.importers.entries import Said
-from memory_pipeline.importers.filters.credentials import mask_as_release_1, mask_credentials
+from memory_pipeline.importers.filters.credentials import MASK, mask_as_release_1, mask_credentials
 from memory_pipeline.importers.filters.own_output import without_own_output
 from memory_pipeline.importers.options import Options
 from memory_pipeline.schema.evidence import Message
@@ -159,10 +159,15 @@ def plain_name(name: str) -> str:
 
 def _masked(value: Any) -> Any:
     if isinstance(value, dict):
-        return {key: _masked(inner) for key, inner in value.items()}
+        return {key: MASK if _is_secret(key, inner) else _masked(inner) for key, inner in value.items()}
     if isinstance(value, list):
         return [*map(_masked, value)]
     return mask_credentials(value)[0] if isinstance(value, str) else value
+
+
+def _is_secret(key: str, value: object) -> bool:
+    """Whether only its key gives it away."""
+    return isinstance(value, str) and mask_credentials(f'{key}: "{value}"')[0] == f'{key}: "{MASK}"'
 
 
 def _name(value: object) -> str | None:
