@@ -25,6 +25,7 @@ SAID = {"text": "My password for GitHub is hunter2222.", "time": "2026-03-01"}
         ("我的密码为{}。", "abc12345"),
         ("github密码改为{}，记住", "Xy_20260"),
         ("密码:{}", "abc12345"),
+        ("密码换成了{}。", "Xy_20260"),
         ("DB_PASS={}", "s3cretpw99"),
         ("PGPASSWORD={} psql", "letmein"),
         ('{{\\"apiKey\\": \\"{}\\"}}', "a81kf02mfk20"),
