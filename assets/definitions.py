@@ -14,7 +14,7 @@ from memory_pipeline.orchestration.columns import column_lineage, column_schema
 from memory_pipeline.orchestration.io_manager import IO_MANAGER_KEY
 from memory_pipeline.orchestration.layout import Layout
 from memory_pipeline.orchestration.materializing import Materialized, as_metadata, materialize_stage
-from memory_pipeline.orchestration.months import month_partitions
+from memory_pipeline.orchestration.months import add_months, month_partitions
 from memory_pipeline.orchestration.reported_run import RunResource
 from memory_pipeline.schema.evidence import Message
 
@@ -47,6 +47,8 @@ def _receipts(layout: Layout) -> dg.AssetsDefinition:
     )
     def receipts(context: dg.AssetExecutionContext, consolidation: RunResource) -> Materialized:
         """One row per reply from a model, kept so that a rebuild pays for nothing twice."""
+        # As the first step, and one without partitions, it tells Dagster of the months that the log has gained.
+        add_months(consolidation.home, context.instance, month_partitions(layout.prefix))
         return dg.MaterializeResult(metadata=as_metadata(consolidation.ask_model(context.log)))
 
     return receipts

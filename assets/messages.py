@@ -1,9 +1,11 @@
 """The monthly stages. Each row belongs to one message, so a run derives only the rows of new messages."""
 
 from collections.abc import Iterable
+from functools import partial
 
 import polars as pl
 
+from memory_pipeline.build.extractor import extract, own_version
 from memory_pipeline.build.inputs import Batch
 from memory_pipeline.build.stage import stage
 from memory_pipeline.llm import replay
@@ -26,7 +28,11 @@ def evidence(batch: Batch) -> Iterable[Message]:
     reads=["evidence", "receipts"],
     group="extraction",
     logic=lambda home: claim_stage.fingerprint(),
-    settings=lambda home: (sorted(home.config.importing.trusted_origins), replay.fingerprint(home.config)),
+    settings=lambda home: (
+        sorted(home.config.importing.trusted_origins),
+        replay.fingerprint(home.config),
+        own_version(home),
+    ),
     tally="'kept_' || kind",
 )
 def claims(batch: Batch) -> Iterable[Claim]:
@@ -66,9 +72,9 @@ def search_index(batch: Batch) -> pl.DataFrame:
 
 
 def _extract(batch: Batch) -> Extraction:
-    trusted = batch.home.config.importing.trusted_origins
+    local = partial(claim_stage.extract_claims, trusted_origins=batch.home.config.importing.trusted_origins)
     months = [
-        replay.overlay(batch.home, messages, claim_stage.extract_claims(messages, trusted))
+        replay.overlay(batch.home, messages, extract(batch.home, messages, local))
         for messages in batch.messages_by_month()
     ]
     return Extraction(

@@ -10,6 +10,7 @@ from hypothesis import strategies as st
 
 from memory_pipeline import Memory
 from memory_pipeline.build.run import run_engine
+from memory_pipeline.read.tables import ROW_TYPES
 
 START = datetime(2026, 1, 2, 12, tzinfo=UTC)
 END = START + timedelta(days=200)
@@ -119,6 +120,11 @@ def home_with(history, run_after=()):
             yield memory
 
 
+def rows_of(table):
+    """But for the order of arrival, which differs between homes."""
+    return table.drop("position", strict=False).rows()
+
+
 def answers(memory, space, known_at=END, project=None):
     scope = {"space": space, "known_at": known_at, "project": project}
     recalled = [memory.recall(question, **scope) for question in QUESTIONS]
@@ -132,5 +138,6 @@ def answers(memory, space, known_at=END, project=None):
         "loops": memory.loops(**scope),
         "forecasts": memory.forecasts(**scope),
         "reconcile": memory.reconcile(**scope),
+        "tables": {name: rows_of(memory.table(name, **scope)) for name in ROW_TYPES},
         "recall": [(r.verdict, [(hit.evidence_id, hit.superseded) for hit in r.hits], r.prompt) for r in recalled],
     }

@@ -11,6 +11,7 @@ from memory_pipeline import Memory
 from memory_pipeline.build.run import Run
 from memory_pipeline.errors import GateFailed, Offence
 from memory_pipeline.gates import GATES, replay
+from memory_pipeline.stages import fact_history
 from memory_pipeline.stages.facts import groups
 
 NOW = datetime(2030, 1, 1, tzinfo=UTC)
@@ -239,6 +240,14 @@ def test_the_replay_of_a_large_space_looks_at_what_has_changed_first(memory, mon
     id = damage(memory, fact["lisbon"], "valid_to = '2026-03-01 09:00:00+00'")
 
     assert refusal(lambda: publish(memory)) == {("look_ahead_leakage", "facts", id, "replay_differs")}
+
+
+def test_the_look_ahead_gate_covers_fact_history(memory, monkeypatch):
+    monkeypatch.setattr(fact_history, "evidence_known_at", lambda version, _: list(version.evidence_ids))
+    execute(memory, "DELETE FROM checked")
+    (meat,) = [fact.id for fact in memory.facts() if "meat" in fact.quote]
+
+    assert ("look_ahead_leakage", "facts", meat, "history_looks_ahead") in refusal(lambda: publish(memory))
 
 
 def test_the_replay_catches_a_fact_engine_that_peeks_ahead(memory, consolidate, monkeypatch):

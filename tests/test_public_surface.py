@@ -47,7 +47,7 @@ def result_type(method):
     """The API imports its result types for type checkers alone."""
     names = {}
     for line in inspect.getsource(inspect.getmodule(method)).splitlines():
-        if line.startswith("    from ") and "(" not in line:
+        if line.startswith(("    from ", "    import ")) and "(" not in line:
             exec(line.strip(), names)
     return typing.get_type_hints(method, localns=names)["return"]
 

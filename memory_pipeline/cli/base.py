@@ -32,7 +32,7 @@ READ = (
 # The headings of `--help`, each with the modules of `commands/` that it covers.
 _HEADINGS = {
     "Start": ("demo", "importing"),
-    "Read": ("recalling", "reading", "topics", "exporting"),
+    "Read": ("recalling", "reading", "topics", "querying", "exporting"),
     "Give it to an agent": ("connecting", "mcp", "serving"),
     "Correct": ("reviewing", "correcting"),
     "Operate": ("operating", "ui", "costs"),

@@ -1,8 +1,8 @@
-"""Files that people take away: `jsonl` is the log itself, and the other formats are for reading."""
+"""Files that people take away: `jsonl` is the log itself, `parquet` the tables, and the rest is for reading."""
 
 from dataclasses import dataclass, field
 
-FORMATS = ("markdown", "jsonl", "html", "skills")
+FORMATS = ("markdown", "jsonl", "html", "skills", "parquet")
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)

@@ -46,7 +46,7 @@ def write_file(path: Path, pieces: Iterable[str], is_own: Callable[[str], bool])
     """Write one file, gzipped if its name says so. `is_own` tells an earlier export by its first characters."""
     if path.exists() and not (path.is_file() and (not path.stat().st_size or is_own(_head(path)))):
         raise BadInput(f"{path} exists, and is no earlier export of this format. Name another file, or remove it.")
-    with _replacing(path) as plain, gzip.GzipFile("", "wb", 6, plain, mtime=0) if _is_packed(path) else plain as file:
+    with replacing(path) as plain, gzip.GzipFile("", "wb", 6, plain, mtime=0) if _is_packed(path) else plain as file:
         file.writelines(piece.encode() for piece in pieces)
 
 
@@ -67,7 +67,7 @@ def write_folder(folder: Path, files: Mapping[str, str], *, owner: str, patterns
     _make_folder(folder)
     for done, (name, text) in enumerate(files.items(), 1):
         if name not in kept and (stamped := _stamped(text, name, owner)) != earlier.get(name):
-            with _replacing(folder / name) as file:
+            with replacing(folder / name) as file:
                 file.write(stamped.encode())
         progress.advance("Writing", done, len(files))
     removed = [name for name in earlier if name not in files and name not in kept]
@@ -113,7 +113,7 @@ def _make_folder(folder: Path) -> None:
 
 
 @contextmanager
-def _replacing(path: Path) -> Iterator[IO[bytes]]:
+def replacing(path: Path) -> Iterator[IO[bytes]]:
     _make_folder(path.parent)
     handle, draft = tempfile.mkstemp(dir=path.parent, prefix=".", suffix=".tmp")
     try:

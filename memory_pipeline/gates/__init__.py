@@ -16,7 +16,7 @@ from memory_pipeline.text import languages
 
 __all__ = ["CHECKED_TABLES", "GATES", "Tables", "fingerprint", "run_gates"]
 
-_LOGIC_VERSION = 1
+_LOGIC_VERSION = 2
 
 
 class Gate(NamedTuple):

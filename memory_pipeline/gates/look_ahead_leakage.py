@@ -6,6 +6,7 @@ import polars as pl
 
 from memory_pipeline.errors import Offence
 from memory_pipeline.gates.citations import citations, reflected_evidence
+from memory_pipeline.gates.history import history_keeps_to_its_time
 from memory_pipeline.gates.offences import Breach, breaches, report
 from memory_pipeline.gates.replay import replay
 from memory_pipeline.gates.tables import Tables, rows_of, with_claim, with_message
@@ -13,7 +14,13 @@ from memory_pipeline.gates.tables import Tables, rows_of, with_claim, with_messa
 
 def look_ahead_leakage(tables: Tables) -> list[Offence]:
     """No row is known before its evidence, and a replay up to a cut gives what was stored for it."""
-    checks = (_rows_follow_their_evidence, _facts_follow_their_claims, _forecasts_cite_the_past, replay)
+    checks = (
+        _rows_follow_their_evidence,
+        _facts_follow_their_claims,
+        _forecasts_cite_the_past,
+        replay,
+        history_keeps_to_its_time,
+    )
     return report("look_ahead_leakage", tables, (breach for check in checks for breach in check(tables)))
 
 

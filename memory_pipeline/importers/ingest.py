@@ -10,14 +10,15 @@ from typing import Any
 
 from memory_pipeline import progress
 from memory_pipeline.errors import BadInput
-from memory_pipeline.importers.entries import Said
-from memory_pipeline.importers.options import options_for
+from memory_pipeline.importers.entries import Parsed, Said
+from memory_pipeline.importers.options import Options, options_for
 from memory_pipeline.importers.parsing.rows import read_row, read_rows
 from memory_pipeline.importers.parsing.times import AmbiguousDates, DateOrder
 from memory_pipeline.importers.report import IngestReport
 from memory_pipeline.importers.storing.intake import CONFLICT, Intake
 from memory_pipeline.importers.storing.messages import MessageMaker
 from memory_pipeline.schema.enums import Source
+from memory_pipeline.schema.frame_source import Frame
 from memory_pipeline.schema.labels import read_metadata, read_tags
 from memory_pipeline.schema.times import Time
 from memory_pipeline.store.home import Home
@@ -28,7 +29,7 @@ _ROWS_A_STEP = 5_000
 
 def ingest(
     home: Home,
-    source: str | os.PathLike[str] | Iterable[Mapping[str, Any]],
+    source: str | os.PathLike[str] | Iterable[Mapping[str, Any]] | Frame,
     *,
     space: str | None,
     project: str | None = None,
@@ -41,7 +42,7 @@ def ingest(
     encoding: str | None = None,
     fields: Mapping[str, str] | None = None,
 ) -> IngestReport:
-    """Import a file, a zip, a folder or dicts. A bad record is reported, and the rest is kept."""
+    """Import a file, a zip, a folder, dicts or a frame. A bad record is reported, and the rest is kept."""
     options = options_for(
         home,
         space=space,
@@ -59,10 +60,9 @@ def ingest(
         if not os.fspath(source):
             raise BadInput("The path is empty. Name a file, a zip or a folder.")
         FileImporter(intake, options, format).path(Path(source))
-    elif isinstance(source, Iterable) and not isinstance(source, bytes):
-        rows = [source] if isinstance(source, Mapping) else source
+    elif isinstance(source, Iterable | Frame) and not isinstance(source, str | bytes):
         try:
-            intake.take(read_rows(lambda: _numbered(rows), options, rereadable=isinstance(rows, list | tuple)))
+            intake.take(_read_in_memory(source, options))
         except AmbiguousDates as error:
             raise BadInput(f"{error}.") from None
     else:
@@ -122,6 +122,15 @@ def remember(
     if message.observed_at > options.now:
         progress.notice("The message is dated in the future. It is kept, and unseen until then.")
     return message.id
+
+
+def _read_in_memory(source: Iterable[Mapping[str, Any]] | Frame, options: Options) -> Iterator[Parsed]:
+    if isinstance(source, Frame):
+        from memory_pipeline.importers.parsing.frames import read_frame
+
+        return read_frame(source, options)
+    rows = [source] if isinstance(source, Mapping) else source
+    return read_rows(lambda: _numbered(rows), options, rereadable=isinstance(rows, list | tuple))
 
 
 def _numbered(rows: Iterable[object]) -> Iterator[tuple[str, object]]:

@@ -17,12 +17,15 @@ from memory_pipeline.exports import FORMATS, Export
 from memory_pipeline.memory.arguments import checked
 from memory_pipeline.schema.enums import Origin, Source
 from memory_pipeline.schema.evidence import DEFAULT_SPACE
+from memory_pipeline.schema.frame_source import Frame
 from memory_pipeline.schema.labels import Filter
 from memory_pipeline.schema.times import Time, read_time
 from memory_pipeline.store import erasure
 from memory_pipeline.store.home import Clock, Home
 
 if TYPE_CHECKING:
+    import polars as pl
+
     from memory_pipeline.build.backfill import Backfill
     from memory_pipeline.build.forgetting import Forgotten
     from memory_pipeline.build.verify import Verification
@@ -100,7 +103,7 @@ class Memory:
 
     def ingest(
         self,
-        source: str | os.PathLike[str] | Iterable[Mapping[str, Any]],
+        source: str | os.PathLike[str] | Iterable[Mapping[str, Any]] | Frame,
         *,
         space: str | None = None,
         project: str | None = None,
@@ -113,7 +116,7 @@ class Memory:
         encoding: str | None = None,
         fields: Mapping[str, str] | None = None,
     ) -> "IngestReport":
-        """Import a file, a zip, a folder or dicts. A row's own space wins, and a second import adds nothing.
+        """Import a file, zip, folder, dicts or a frame. A row's own space wins, and a second import adds nothing.
 
         `fields` names the keys of your own rows, as in `{"speaker": "who"}`.
         """
@@ -345,6 +348,22 @@ class Memory:
 
         start = self._time("from", since) or self._home.now()
         return self._read(lambda view: diff(view, start), space, project, until)
+
+    def table(
+        self, name: str, space: str | None = None, known_at: Time | None = None, *, project: str | None = None
+    ) -> "pl.DataFrame":
+        """A published table as a Polars frame. `fact_history` is the one for point-in-time joins."""
+        from memory_pipeline.read.tables import table
+
+        return self._read(lambda view: table(view, name), space, project, known_at)
+
+    def sql(
+        self, query: str, *, space: str | None = None, project: str | None = None, known_at: Time | None = None
+    ) -> "pl.DataFrame":
+        """The result of one SELECT over those tables, in DuckDB's SQL. It can't write, or reach a file."""
+        from memory_pipeline.read import sql
+
+        return self._read(lambda view: sql.query(view, query), space, project, known_at)
 
     def evaluate(self, questions: str | os.PathLike[str], k: int = 10, *, space: str | None = None) -> "Evaluation":
         """Score `recall` on a JSON Lines file of questions with their evidence."""
@@ -624,9 +643,10 @@ class Memory:
         project: str | None = None,
         known_at: Time | None = None,
     ) -> Export:
-        """Write one space as `markdown` notes, a `jsonl` log, an `html` page or `skills`, without private messages.
+        """Write one space as `markdown` notes, a `jsonl` log, an `html` page, `skills` or `parquet` tables.
 
-        `jsonl` is whole. The others leave out, and count, what is sensitive and not pinned, unless `sensitive` is set.
+        None holds a private message. All but `jsonl` and `parquet` also leave out, and count, what is sensitive and not
+        pinned, unless `sensitive` is set.
         """
         from memory_pipeline.exports.files import writing_to
 
@@ -637,6 +657,10 @@ class Memory:
                 from memory_pipeline.exports.jsonl import export_log
 
                 return export_log(self._home, target, self._space(space), project, self._time("known_at", known_at))
+            if format == "parquet":
+                from memory_pipeline.exports.parquet import export_tables
+
+                return self._read(lambda view: export_tables(view, target), space, project, known_at)
             from memory_pipeline.exports.readable import export_view
 
             return self._read(

@@ -17,6 +17,7 @@ from typing import Annotated, Any, TypeVar, Union, get_args, get_origin
 from pydantic import AfterValidator, BeforeValidator, ConfigDict, InstanceOf, TypeAdapter, ValidationError
 
 from memory_pipeline.errors import BadArgument, HomeError
+from memory_pipeline.schema.frame_source import Frame
 
 Class = TypeVar("Class", bound=type)
 
@@ -107,6 +108,7 @@ _RULES: dict[object, tuple[str, Any]] = {
     Iterable[str]: ("a list of texts", Annotated[list[_Text], BeforeValidator(_listed)]),
     Iterable: ("a list", InstanceOf[Iterable[Any]]),  # read lazily, and each row is judged by itself
     Mapping: ("a dict", InstanceOf[Mapping[Any, Any]]),
+    Frame: ("a Polars or Arrow frame", InstanceOf[Frame]),
     Callable: ("a function", Callable),
 }
 

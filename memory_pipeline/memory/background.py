@@ -77,7 +77,7 @@ class Background:
                 if outcome.error:
                     rest_until = time.monotonic() + RETRY_SECONDS
                 elif outcome.ran:
-                    rest_until = start + MODEL_SECONDS * (self._home.config.extraction.extractor != "local")
+                    rest_until = start + MODEL_SECONDS * (self._home.config.extraction.extractor == "openai")
             except Exception as error:  # whatever it is, this thread must go on
                 self._report(str(explain("run", error)))
                 rest_until = time.monotonic() + RETRY_SECONDS

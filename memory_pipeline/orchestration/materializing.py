@@ -4,7 +4,6 @@ import dagster as dg
 
 from memory_pipeline.build.stage import Stage
 from memory_pipeline.orchestration.columns import column_lineage
-from memory_pipeline.orchestration.months import add_months, month_partitions
 from memory_pipeline.orchestration.reported_run import Counts, ReportedRun
 
 # On a run that brings everything up to date. Any other run is a person's request to redo what they selected.
@@ -34,8 +33,6 @@ def as_metadata(counts: Counts, rows: str = "dagster/row_count") -> dict[str, in
 def _report_months(stage: Stage, context: dg.AssetExecutionContext, reported: ReportedRun, rows: float) -> None:
     """Give each month its own counts. Dagster's `row_count` is the whole table's."""
     launched_for, redone = context.partition_keys, reported.run.touched[stage.name]
-    if stage.name == "evidence" and redone.keys() - set(launched_for):  # an upstream asset may have begun a month
-        add_months(reported.home, context.instance, month_partitions(context.asset_key.path[:-1]))
     months = sorted({*launched_for, *redone})
     for month, counts in reported.attempt(stage.name, lambda: reported.run.count_months(stage.name, months)).items():
         metadata = as_metadata({**counts, "parts_redone": redone[month]}, "dagster/partition_row_count")

@@ -14,7 +14,7 @@ from memory_pipeline.errors import HomeError, RunFailed
 from memory_pipeline.orchestration.definitions import JOB, build_graph
 from memory_pipeline.orchestration.instance import open_instance
 from memory_pipeline.orchestration.layout import Layout, layout_of
-from memory_pipeline.orchestration.months import MONTHS, add_months, latest_month
+from memory_pipeline.orchestration.months import latest_month
 from memory_pipeline.orchestration.reported_run import RESOURCE_KEY, ReportedRun, run_resource
 from memory_pipeline.orchestration.reports import RunReport
 from memory_pipeline.store.home import Home
@@ -27,7 +27,6 @@ def run_job(home: Home, model_run: str | None = None, *, accept_volume: bool = F
     run = ReportedRun(home, model_run, accept_volume=accept_volume)
     try:
         with _keeping_sigterm(), open_instance(home) as instance:
-            add_months(home, instance, MONTHS)
             result = _job(layout_of(home)).execute_in_process(
                 run_config=_QUIET,
                 instance=instance,

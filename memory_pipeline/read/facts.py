@@ -12,18 +12,14 @@ from numpy.typing import NDArray
 from memory_pipeline.read.scope import Scope
 from memory_pipeline.read.stored import Stored
 from memory_pipeline.read.wording import Said, word_fact
-from memory_pipeline.schema.enums import Freshness, Source, Stance, Status, Timing
+from memory_pipeline.schema.enums import Freshness, Stance, Status, Timing
 from memory_pipeline.schema.evidence import local_time
-from memory_pipeline.schema.facts import Fact, FactVersion, status_of
+from memory_pipeline.schema.facts import Fact, FactVersion, confidence_of, evidence_known_at, status_of
 from memory_pipeline.schema.frames import from_frame, row_at
 from memory_pipeline.schema.times import from_micros
 from memory_pipeline.stages.known import believed_at
 from memory_pipeline.stages.unclaimed import is_sensitive
 from memory_pipeline.stages.vocabulary import Vocabulary
-
-_CONFIDENCE = {Source.USER: 0.8, Source.TOOL: 0.7, Source.EXTERNAL: 0.6}  # in one occasion
-_INDIRECT_CONFIDENCE = 0.6  # the most for what is inferred or relayed
-_DOUBT_LEFT_BY_A_REPEAT = 0.6
 
 
 class MessageStatus(NamedTuple):
@@ -93,8 +89,7 @@ class FactLookup:
         return [version for version in versions if evidence_id in self.evidence_ids(version)]
 
     def evidence_ids(self, version: FactVersion) -> list[str]:
-        joined = zip(version.evidence_ids, version.evidence_known_from, strict=True)
-        return list(dict.fromkeys(id for id, since in joined if since <= self._known_at))
+        return evidence_known_at(version, self._known_at)
 
     def status(self, version: FactVersion) -> Status:
         return status_of(version, self._known_at, self._valid_at)
@@ -146,7 +141,7 @@ class FactLookup:
             conditions=list(version.conditions),
             evidence_ids=evidence_ids,
             freshness=freshness,
-            confidence=_confidence(version, occasions),
+            confidence=confidence_of(version, occasions),
             occasions=occasions,
             source=version.source,
             speaker=version.speaker,
@@ -224,10 +219,3 @@ def freshness_after(age: timedelta, stale_after_days: int | None) -> Freshness:
     if stale_after_days is None or age < timedelta(days=stale_after_days / 2):
         return Freshness.FRESH
     return Freshness.AGING if age < timedelta(days=stale_after_days) else Freshness.STALE
-
-
-def _confidence(version: FactVersion, occasions: int) -> float:
-    if version.verified_at:
-        return 1.0
-    confidence = min(0.99, 1 - (1 - _CONFIDENCE[version.source]) * _DOUBT_LEFT_BY_A_REPEAT ** (occasions - 1))
-    return round(min(confidence, _INDIRECT_CONFIDENCE) if version.inferred or version.relayed else confidence, 2)

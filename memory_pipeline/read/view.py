@@ -23,9 +23,12 @@ from memory_pipeline.read.stored import Stored
 from memory_pipeline.schema.claims import Quarantined, Statement
 from memory_pipeline.schema.enums import Action, Status
 from memory_pipeline.schema.evidence import Message, Ruling, Span
-from memory_pipeline.schema.facts import Fact, FactVersion
+from memory_pipeline.schema.fact_history import FactState
+from memory_pipeline.schema.facts import Fact, FactVersion, as_known_at
 from memory_pipeline.schema.frames import from_frame, row_at, to_frame
+from memory_pipeline.schema.tables import references
 from memory_pipeline.schema.times import to_micros
+from memory_pipeline.stages.fact_history import fact_history
 from memory_pipeline.stages.facts import refresh_facts
 from memory_pipeline.stages.facts.rulings import FACT_ACTIONS
 from memory_pipeline.stages.known import Known, know
@@ -196,6 +199,26 @@ class View:
     @cached_property
     def rulings(self) -> list[Ruling]:
         return [ruling for ruling in self._latest.rulings if ruling.observed_at <= self.known_at]
+
+    # Tables
+
+    def stored_rows(self, table: str) -> pl.DataFrame:
+        """A stored table that is no reflection, as it was at `known_at`."""
+        if table == "evidence":
+            return self.consolidated()
+        if table == "facts":
+            versions = sorted(self.versions(past=True), key=attrgetter("known_from", "id"))
+            return to_frame(FactVersion, (as_known_at(version, self.known_at) for version in versions))
+        rows = self._stored.table(table)
+        if "known_from" in rows.columns:
+            rows = rows.filter(pl.col("known_from") <= self.known_at)
+        for column, source in references(table).items():
+            rows = rows.filter(pl.col(column).is_in(self.stored_rows(source)["id"].implode()).fill_null(True))
+        return rows.sort(name for name, kind in rows.schema.items() if not kind.is_nested())
+
+    def fact_history(self) -> list[FactState]:
+        states = fact_history(self.versions(past=True), self._stored.messages, self.known_at)
+        return sorted(states, key=attrgetter("known_from", "id"))
 
     # Reflection
 

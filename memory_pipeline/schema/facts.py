@@ -1,10 +1,14 @@
 """Facts as they are stored, on two time axes, and as a read returns them."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import datetime
 
 from memory_pipeline.schema.columns import column
 from memory_pipeline.schema.enums import Freshness, Kind, Precision, Source, Stance, Status, Timing
+
+_CONFIDENCE = {Source.USER: 0.8, Source.TOOL: 0.7, Source.EXTERNAL: 0.6}  # in one occasion
+_INDIRECT_CONFIDENCE = 0.6  # the most for what is inferred or relayed
+_DOUBT_LEFT_BY_A_REPEAT = 0.6
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -125,3 +129,27 @@ def status_of(version: FactVersion | StatusColumns, known_at: datetime, valid_at
         return Status.SUPERSEDED if ended or version.valid_from == version.valid_to else Status.ACTIVE
     is_past_state = version.timing is Timing.PAST and version.kind is not Kind.EVENT
     return Status.SUPERSEDED if ended and is_past_state else Status.ACTIVE
+
+
+def confidence_of(version: FactVersion, occasions: int) -> float:
+    if version.verified_at:
+        return 1.0
+    confidence = min(0.99, 1 - (1 - _CONFIDENCE[version.source]) * _DOUBT_LEFT_BY_A_REPEAT ** (occasions - 1))
+    return round(min(confidence, _INDIRECT_CONFIDENCE) if version.inferred or version.relayed else confidence, 2)
+
+
+def evidence_known_at(version: FactVersion, known_at: datetime) -> list[str]:
+    joined = zip(version.evidence_ids, version.evidence_known_from, strict=True)
+    return list(dict.fromkeys(id for id, since in joined if since <= known_at))
+
+
+def as_known_at(version: FactVersion, known_at: datetime) -> FactVersion:
+    """Without what happened to it later."""
+    joined = [place for place, since in enumerate(version.evidence_known_from) if since <= known_at]
+    return replace(
+        version,
+        claim_ids=tuple(version.claim_ids[place] for place in joined),
+        evidence_ids=tuple(version.evidence_ids[place] for place in joined),
+        evidence_known_from=tuple(version.evidence_known_from[place] for place in joined),
+        known_to=version.known_to if version.known_to and version.known_to <= known_at else None,
+    )

@@ -32,3 +32,13 @@ def message_column(monthly_table: str) -> str:
 def id_column(table: str) -> str:
     """The column by which a row is named in a report."""
     return "id" if "id" in {field.name for field in fields(TABLES[table])} else "claim_id"
+
+
+def references(table: str) -> dict[str, str]:
+    """The columns that name a message or a claim, each with that table. A row is seen only if they are."""
+    return {
+        field.name: source.removesuffix(".id")
+        for field in fields(TABLES[table])
+        for source in field.metadata.get("sources", ())[:1]
+        if field.name.endswith("_id") and source in ("evidence.id", "claims.id")
+    }

@@ -10,21 +10,21 @@ from memory_pipeline.exports import FORMATS, Export
 from memory_pipeline.memory import Memory
 
 _FILES_SHOWN = 20
-_COUNTED = {"markdown": "fact", "html": "fact", "skills": "skill", "jsonl": "message"}
+_COUNTED = {"markdown": "fact", "html": "fact", "skills": "skill", "jsonl": "message", "parquet": "fact"}
 
 
 @command("export")
 @click.argument("format", type=click.Choice(FORMATS, case_sensitive=False))
 @click.argument("path")
-@click.option("--sensitive", is_flag=True, help="Include health, money and intimate life. jsonl always does.")
+@click.option("--sensitive", is_flag=True, help="Include health, money and intimate life. jsonl and parquet do.")
 def export(memory: Memory, out: Output, format: str, path: str, **flags: Any) -> None:
-    """Write one space as notes for Obsidian, a log to import again, a page to browse, or skills for an agent."""
+    """Write one space as notes for Obsidian, a log to import again, a page to browse, skills, or Parquet tables."""
     written = memory.export(format, path, **flags)
     out.result(written, lambda: _show(out, written))
 
 
 def _show(out: Output, written: Export) -> None:
-    count = written.facts or written.messages
+    count = written.messages if written.format == "jsonl" else written.facts
     out.line(f"Exported {count:,} {_COUNTED[written.format]}{'s' * (count != 1)} to {written.path}", "bold")
     if written.format == "skills" and not count:
         out.line("A lesson becomes a skill once it is confirmed, or stated on three separate days.")

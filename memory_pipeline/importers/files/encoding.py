@@ -15,7 +15,7 @@ _CELL_BREAK = re.compile(rb'[\r\n\t",;]')
 def detect_encoding(stream: IO[bytes]) -> str | None:
     """None if the bytes are not text. UTF-8 is checked for, and any other encoding is chardet's answer."""
     sample = stream.read(_SAMPLE_BYTES)
-    if sample.startswith(b"%PDF-"):
+    if sample.startswith((b"%PDF-", b"PAR1\x15")):  # PDF and Parquet can be mostly text
         return None
     if sample.count(0) < 3 + len(sample) / 100 and not sample.startswith((b"\xff\xfe", b"\xfe\xff")):
         for _ in range(_SAMPLES_SEARCHED):

@@ -15,7 +15,7 @@ ENTRY_POINT_GROUP = "memory_pipeline.formats"
 # The first that recognises a file reads it, so the particular come before the general.
 _AGENTS = ("claude-code", "codex", "openclaw", "openclaw-database", "gemini-cli", "cursor")
 _CHATS = ("telegram", "slack", "discord", "messenger", "wechat", "whatsapp")
-_APPS = ("chatgpt", "claude-ai", "claude-artifacts", *_AGENTS, *_CHATS, "mem0")
+_APPS = ("chatgpt", "claude-ai", "claude-artifacts", *_AGENTS, *_CHATS, "mem0", "parquet")
 NOTES = ("markdown", "text")
 GENERAL = ("openai-messages", "jsonl", "csv", "agent-notes", *NOTES)
 

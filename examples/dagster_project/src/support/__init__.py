@@ -1,0 +1,1 @@
+"""A team's Dagster project, with a memory of its support chats."""

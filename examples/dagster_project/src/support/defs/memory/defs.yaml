@@ -1,0 +1,7 @@
+type: memory_pipeline.components.MemoryComponent
+
+attributes:
+  home: memory
+  prefix: memory
+  upstream:
+    - support_chats
