@@ -32,7 +32,7 @@ _RANDOM = re.compile(r"(?=.*\d)(?=.*[A-Za-z])(?!.*[_:/-][a-z]{3,}(?:[_:/-]|$)).{
 
 
 def labelled_secrets(text: str) -> Iterator[Place]:
-    cues = list(filter(text.lower().__contains__, _words()["cue"]))
+    cues = list(filter(text.lower().__contains__, _cues(text.isascii())))
     for line in _LINE.finditer(text) if cues else ():
         if any(map(line[0].lower().__contains__, cues)):
             for find in (_in_settings, _on_command_lines, _in_prose, _before_their_label, _of_fixed_shape):
@@ -173,6 +173,11 @@ def _pattern(template: str, flags: re.RegexFlag = re.IGNORECASE) -> re.Pattern[s
         return _VALUE if name[1] == "value" else "(?:{})".format("|".join(_words()[name[1]]))
 
     return re.compile(re.sub(r"\{([a-z_]+)\}", expand, template), flags | re.ASCII)
+
+
+@cache
+def _cues(only_ascii: bool) -> list[str]:
+    return [cue for cue in _words()["cue"] if cue.isascii() or not only_ascii]
 
 
 @cache

@@ -68,10 +68,12 @@ class OtherKeys:
 
     def apply(self, row: Mapping[Any, Any], said: Said) -> Said | Skipped:
         """The message as the other keys correct it."""
-        keys, fields = _other_keys(tuple(row), self._mapped), field_keys(tuple(row), self._mapped)
+        if not (keys := _other_keys(tuple(row), self._mapped)):
+            return said
+        fields = field_keys(tuple(row), self._mapped)
         changes: dict[str, Any] = {}
         # One name throughout a file in our own layout is its owner's. Anywhere else it may be anyone's.
-        is_contract = bool(keys) and all(key == name for name, key in fields.items() if name != "day")
+        is_contract = all(key == name for name, key in fields.items() if name != "day")
         has_role = "role" in self._named or (bool(row.get(fields["role"])) if "role" in fields else False)
         for key, hint in keys:
             if not (value := _short(row[key])):

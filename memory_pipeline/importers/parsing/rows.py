@@ -41,7 +41,7 @@ def read_rows(rows: Callable[[], Rows], options: Options, *, rereadable: bool = 
         except ValueError as error:
             yield Rejected(row[0], str(error))
             continue
-        if isinstance(said, Said) and isinstance(row[1], Mapping):
+        if isinstance(said, Said) and isinstance(row[1], dict):
             said = others.apply(row[1], said)
             if mapped and isinstance(said, Said) and (unmapped := as_plain_row(row[1], order)):
                 said.formerly = unmapped
@@ -58,7 +58,7 @@ def _surveyed(rows: Rows, others: OtherKeys) -> Iterator[tuple[str, object] | Re
     held: list[tuple[str, object] | Rejected] = []
     try:
         for row in rows:
-            if isinstance(row, tuple) and isinstance(row[1], Mapping):
+            if isinstance(row, tuple) and isinstance(row[1], dict | Mapping):
                 others.survey(row[1])
                 row = row[0], dict(row[1])  # a caller's generator may fill one dict again and again
             held.append(row)
@@ -122,7 +122,7 @@ def read_row(row: object, place: str | None, order: DateOrder, mapped: Mapped = 
 def fields_of(row: Mapping[Any, Any], mapped: Mapped = ()) -> dict[str, Any]:
     """The row's values under the contract's names."""
     fields = {name: row[key] for name, key in field_keys(tuple(row), mapped).items()}
-    if isinstance(fields.get("speaker"), Mapping):
+    if isinstance(fields.get("speaker"), dict):
         fields["speaker"] = name_in(fields["speaker"])
     return fields
 

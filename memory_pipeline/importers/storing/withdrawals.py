@@ -37,6 +37,8 @@ class Withdrawals:
         """All of a message, or its sentences that are not among the `kept` ones."""
         if not self.counts(message):
             return
+        if reason is Reason.EDITED and self._reason_of(message) not in (None, reason):
+            return  # all of it is withdrawn already
         spans = tuple(span for span, words in sentences(message) if words not in kept)
         self._wanted[message.space, message.id] = spans, reason
         if reason is Reason.REWOUND and not self.is_withdrawn(message):
@@ -73,6 +75,11 @@ class Withdrawals:
                     for ruling in steps_of_one:
                         self._log.add_ruling(ruling)
         return withdrawn, len(rulings) - withdrawn
+
+    def _reason_of(self, message: Message) -> str | None:
+        if wanted := self._wanted.get((message.space, message.id)):
+            return wanted[1]
+        return logged.note if (logged := self._in_force(message.space).get(message.id)) else None
 
     def _follow_branches(self) -> None:
         """A person may go back to an old branch. Only a file that abandons something new can show that: any other
