@@ -8,6 +8,7 @@ from typing import Any
 
 from memory_pipeline.importers.entries import Parsed, Said
 from memory_pipeline.importers.files import SourceFile
+from memory_pipeline.importers.parsing.fields import SYSTEM, role_of
 from memory_pipeline.importers.parsing.json_stream import Record, json_records
 from memory_pipeline.importers.parsing.notes import labelled_turns
 from memory_pipeline.importers.parsing.records import each_record
@@ -42,13 +43,15 @@ def read(file: SourceFile) -> Iterator[Parsed]:
 
     def read_record(record: dict[str, Any], place: str) -> Iterator[Parsed]:
         nonlocal time
-        if record.get("role") not in ("user", "assistant"):
+        if "message" not in record or (named := role_of(record["role"])) == SYSTEM:
             yield NOT_A_MESSAGE
             return
-        role, text = Source(record["role"]), text_of(record["message"]["content"])
+        role, text = Source(str(named)), text_of(record["message"]["content"])
         if role is Source.USER:
             time = ((stamp := _TIME.search(text)) and time_or_none(stamp[1])) or time
             text = _typed(_TIME.sub("", text))
+        elif role is not Source.ASSISTANT:
+            text = ""
         if text := _NOT_PROSE.sub("", text).strip():
             yield Said(
                 text=text,

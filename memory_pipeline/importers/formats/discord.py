@@ -6,6 +6,7 @@ from dataclasses import replace
 from datetime import UTC
 from functools import partial
 from typing import Any
+from unicodedata import normalize
 
 from memory_pipeline.importers.entries import Parsed, Said, Skipped
 from memory_pipeline.importers.files import SourceFile
@@ -17,7 +18,7 @@ from memory_pipeline.schema.enums import Origin, Source
 
 _PACKAGE_COLUMNS = {"id", "timestamp", "contents", "attachments"}
 _CHANNEL = re.compile(r'"channel"\s*:\s*\{[^{}]*\}')
-_WRITTEN = ("Default", "Reply", "0", "19", "20", "ChatInputCommand")  # the last two are a bot's answer to a command
+_WRITTEN = ("default", "reply", "0", "19", "20", "chatinputcommand")  # the last two are a bot's answer to a command
 
 
 def recognises(file: SourceFile) -> bool:
@@ -39,7 +40,7 @@ def read(file: SourceFile) -> Iterator[Parsed]:
 
 
 def _exported(chat: Said, message: dict[str, Any], place: str) -> Iterator[Parsed]:
-    if str(message.get("type", "Default")) not in _WRITTEN:
+    if normalize("NFKC", str(message.get("type", "default"))).strip(" .").lower() not in _WRITTEN:
         yield Skipped("system message")
         return
     author, time = message["author"], time_or_none(message.get("timestamp"))

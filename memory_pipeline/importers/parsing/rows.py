@@ -5,6 +5,7 @@ import re
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import suppress
 from typing import Any
+from unicodedata import normalize
 
 from memory_pipeline.importers.entries import Note, Parsed, Rejected, Said, Skipped
 from memory_pipeline.importers.options import Options
@@ -134,8 +135,12 @@ def text_of(content: object, kinds: tuple[str, ...] = ("text", "input_text", "ou
 
 def texts_of(content: object, kinds: tuple[str, ...] = ("text", "input_text", "output_text")) -> list[str]:
     blocks = content if isinstance(content, list) else [content]
-    texts = [b.get("text") if isinstance(b, dict) and b.get("type", "text") in kinds else b for b in blocks]
+    texts = [b.get("text") if isinstance(b, dict) and _kind(b) in kinds else b for b in blocks]
     return [text for text in texts if isinstance(text, str) and text.strip()]
+
+
+def _kind(block: dict[str, Any]) -> str:
+    return normalize("NFKC", str(block.get("type", "text"))).strip(" .").lower()
 
 
 def _implied_role(fields: dict[str, Any]) -> str:
