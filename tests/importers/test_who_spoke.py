@@ -44,6 +44,7 @@ def imported(memory, tmp_path):
         ({"col3": "human"}, {"col3": "Bot"}, ["user", "assistant"]),
         ({"is_from_me": 1}, {"is_from_me": 0}, ["user", "contact"]),
         ({"is_user": True, "name": "Kim"}, {"is_user": False, "name": "Aria"}, ["Kim", "Aria"]),
+        ({"person": "Ana", "role": "user", "user_id": 7}, {"person": "Bo", "role": "user", "user_id": 8}, ["user"] * 2),
         ({"user": "kim"}, {"user": "kim"}, ["user", "user"]),
         ({"user_id": 7, "space": "default"}, {"topic": "ai", "kind": "tool", "source": "phone"}, ["user", "user"]),
     ],

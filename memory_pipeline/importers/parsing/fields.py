@@ -61,7 +61,7 @@ class OtherKeys:
                 continue
             if role := _role_named(value):
                 self._roles[key].add(role)
-            elif hint in ("names", "ids"):
+            elif hint in ("names", "loose_names", "ids"):
                 space = str(row.get(field_keys(tuple(row), self._mapped).get("space")))
                 if self._first_names.setdefault((key, space), value) != value:
                     self._of_several_people.add(key)
@@ -76,6 +76,8 @@ class OtherKeys:
         is_contract = all(key == name for name, key in fields.items() if name != "day")
         has_role = "role" in self._named or (bool(row.get(fields["role"])) if "role" in fields else False)
         for key, hint in keys:
+            if is_contract and (hint == "loose_names" or (hint == "ids" and has_role)):
+                continue
             if not (value := _short(row[key])):
                 continue
             found: dict[str, Any] = {}
