@@ -1,4 +1,4 @@
-# Needs only Python 3.11 or later and make. uv is installed into .tools/ where it is missing.
+# Needs only Python 3.11 to 3.14 and make. uv is installed into .tools/ where it is missing.
 PYTHON ?= python3
 UV := $(or $(shell command -v uv),.tools/bin/uv)
 BIN := .venv/bin

@@ -52,6 +52,10 @@ class Damaged(HomeError):
     """Derived data can't be read. A run rebuilds it from the log."""
 
 
+class LogLost(HomeError):
+    """The log is missing or empty, though the home has held messages."""
+
+
 class RunFailed(MemoryPipelineError):
     """A run published nothing. Readers keep the last good snapshot."""
 

@@ -7,7 +7,8 @@ from datetime import datetime
 from pathlib import Path
 
 from memory_pipeline import progress
-from memory_pipeline.build.purge import purge_if_free
+from memory_pipeline.build.echoes import Echo, find_echoes
+from memory_pipeline.build.purge import try_purge
 from memory_pipeline.errors import BadArgument, HomeError, NotFound
 from memory_pipeline.schema.enums import Action
 from memory_pipeline.schema.evidence import Message
@@ -53,13 +54,17 @@ class Forgotten:
     evidence_ids: list[str]
     files: list[str]  # the user's own files that still hold the words: `forget` never changes those
     samples: list[str]  # in a dry run, the start of a few of the messages
-    purged: bool  # False in a dry run, and while a run holds the home: that run purges before it publishes
+    purged: bool  # False in a dry run, and when the purge must wait for a run under way or for a fault to be mended
+    echoes: list[Echo]  # other messages that repeat their words, and stay
 
 
-def forget(home: Home, space: str, selection: Selection, *, dry_run: bool = False) -> Forgotten:
+def forget(home: Home, space: str, selection: Selection, *, echoes: bool = False, dry_run: bool = False) -> Forgotten:
     chosen = [message for message in _candidates(home, space, selection) if selection.takes(message)]
     chosen += _adopted_from(home, space, {message.id for message in chosen})
-    ids = [message.id for message in chosen]
+    echoing = find_echoes(home.log, space, chosen)
+    if echoes:
+        chosen, echoing = chosen + echoing, []
+    ids, left = [message.id for message in chosen], [*map(Echo.of, echoing)]
     files = sorted({message.file for message in chosen if message.file})
     if unknown := sorted(set(selection.ids) - home.log.ids_in_use(space, selection.ids)):
         raise NotFound(
@@ -68,10 +73,10 @@ def forget(home: Home, space: str, selection: Selection, *, dry_run: bool = Fals
         )
     if dry_run:
         samples = ["(private)" if message.private else message.text[:200] for message in chosen[:_SAMPLES]]
-        return Forgotten(evidence_ids=ids, files=files, samples=samples, purged=False)
+        return Forgotten(evidence_ids=ids, files=files, samples=samples, purged=False, echoes=left)
     if ids:
         erasure.erase(home.log, space, ids, home.now())
-    return Forgotten(evidence_ids=ids, files=files, samples=[], purged=purge_if_free(home))
+    return Forgotten(evidence_ids=ids, files=files, samples=[], purged=try_purge(home), echoes=left)
 
 
 def _candidates(home: Home, space: str, selection: Selection) -> Iterator[Message]:

@@ -39,7 +39,7 @@ def _load_stages() -> dict[str, Stage]:
 STAGES = _load_stages()
 
 
-def fingerprints(home: Home) -> dict[str, str]:
+def fingerprints(home: Home, up_to: str | None = None) -> dict[str, str]:
     found: dict[str, str] = {}
     for name, stage in STAGES.items():
         parts = Fingerprint(
@@ -49,6 +49,8 @@ def fingerprints(home: Home) -> dict[str, str]:
             upstream=repr([found[each] for each in stage.upstream]),
         )
         found[name] = "-".join(derive_id("", part)[:8] for part in parts)
+        if name == up_to:
+            break
     return found
 
 

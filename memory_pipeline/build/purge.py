@@ -12,7 +12,7 @@ from memory_pipeline.build.deriving import Deriver
 from memory_pipeline.build.embedding import vector_store
 from memory_pipeline.build.graph import STAGES
 from memory_pipeline.config import Embedding
-from memory_pipeline.errors import Damaged
+from memory_pipeline.errors import Damaged, HomeError, MemoryPipelineError
 from memory_pipeline.schema.tables import MONTHLY_TABLES, message_column
 from memory_pipeline.store import erasure
 from memory_pipeline.store.home import Home
@@ -27,6 +27,16 @@ _MODEL_WORDS = {
     "claims": "statement != quote OR NOT contains(lower(quote), lower(coalesce(proposed_object, '')))",
     "quarantine": "start IS NULL",
 }
+
+
+def try_purge(home: Home) -> bool:
+    """`purge_if_free`, but a failure only gives a notice. Reads hide forgotten messages whether or not it succeeds."""
+    try:
+        return purge_if_free(home)
+    except (MemoryPipelineError, OSError) as error:
+        cause = HomeError.from_os_error(home.derived, error) if isinstance(error, OSError) else error
+        progress.notice(f"Forgotten messages are hidden, but not yet purged from the home's files. {cause}")
+        return False
 
 
 def purge_if_free(home: Home) -> bool:
@@ -50,13 +60,15 @@ def purge(home: Home) -> bool:
         return True
     kept_texts: dict[str, set[int]] = {space: set() for space in forgotten}
     steps = (_purge_work, _purge_snapshots)
-    for done, step in enumerate(steps):
-        progress.advance("Purging", done, len(steps) + 1)
-        for space, hashes in step(home, forgotten, position).items():
-            kept_texts[space] |= hashes
+    try:
+        for done, step in enumerate(steps):
+            progress.advance("Purging", done, len(steps) + 1)
+            for space, hashes in step(home, forgotten, position).items():
+                kept_texts[space] |= hashes
+    finally:
+        workfile.scratch(home)  # Half-written copies must not keep a full disk full.
     for space, hashes in kept_texts.items():
         vector_store(home).purge(space, hashes)
-    workfile.scratch(home)
     progress.advance("Purging", len(steps) + 1, len(steps) + 1)
     return erasure.finish_purge(home.log, position)
 
@@ -81,7 +93,8 @@ def _purge_snapshots(home: Home, forgotten: Forgotten, position: int) -> dict[st
             with Tables(copy) as tables:
                 tables.check_derived_from(home.log)
                 kept_texts = _remove(home, tables, forgotten)
-                tables.rewrite_to(snapshots.path(name))
+                tables.rewrite_to(rewritten := copy.with_name("rewritten.duckdb"))
+            rewritten.replace(snapshots.path(name))
             store = vector_store(home)
             sound = current.vectors and not store.repair(current.vectors)
             pin = (

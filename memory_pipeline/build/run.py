@@ -145,7 +145,7 @@ class Run:
             if is_new:
                 deriver.tables.checkpoint()
                 self._close_work()
-                self._write_snapshot(digest, current)
+                self._write_snapshot(digest, current, deriver.vocabulary.fingerprint)
             elif current and current.rolled_back:
                 self._snapshots.switch_to(replace(current, rolled_back=False))
             clear_failure(self.home)
@@ -212,7 +212,7 @@ class Run:
             return False
         return True
 
-    def _write_snapshot(self, digest: str, current: Snapshot | None) -> None:
+    def _write_snapshot(self, digest: str, current: Snapshot | None, vocabulary: str) -> None:
         work = self.home.work_file
         compact_bytes = current.compact_bytes if current else work.stat().st_size
         if work.stat().st_size > _GROWTH_BEFORE_COMPACTING * compact_bytes:
@@ -233,6 +233,7 @@ class Run:
                 previous=current.name if current else None,
                 purged_to=self._purged_to,
                 compact_bytes=compact_bytes,
+                vocabulary=vocabulary,
                 release=_RELEASE,
                 previous_details=asdict(replace(current, previous_details=None)) if current else None,
             )

@@ -80,13 +80,14 @@ def published_records(home: Home) -> Records:
         return tables.progress()
 
 
-def unpublished(home: Home) -> list[StalePart]:
+def unpublished(home: Home, up_to: str | None = None) -> list[StalePart]:
     """What a run would add to the published snapshot. It takes no lock."""
     try:
         records = published_records(home)
     except Damaged:
         records = {}
-    return stale_parts(records, home.log.partitions(), with_vectors(fingerprints(home)))
+    current = fingerprints(home, up_to) if up_to else with_vectors(fingerprints(home))
+    return stale_parts(records, home.log.partitions(), current)
 
 
 def summarise(parts: Iterable[StalePart]) -> str:

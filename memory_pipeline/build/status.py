@@ -7,7 +7,7 @@ from datetime import datetime, timedelta
 from memory_pipeline.build import staleness
 from memory_pipeline.build.fact_counts import count_facts
 from memory_pipeline.build.staleness import VECTORS
-from memory_pipeline.errors import Damaged
+from memory_pipeline.errors import BadInput, Damaged
 from memory_pipeline.schema.times import from_micros, to_micros
 from memory_pipeline.store import erasure
 from memory_pipeline.store.home import Home
@@ -101,7 +101,11 @@ def published(home: Home, space: str | None) -> Published | None:
 
 
 def waiting(home: Home, space: str | None = None) -> Waiting:
-    parts = [part for part in staleness.unpublished(home) if space in (None, part.space)]
+    try:
+        unpublished = staleness.unpublished(home)
+    except BadInput:  # A faulty topics.toml hides which stages are stale, but not which entries wait.
+        unpublished = staleness.unpublished(home, up_to="evidence")
+    parts = [part for part in unpublished if space in (None, part.space)]
     try:
         cut = staleness.cut_of(staleness.published_records(home))
     except Damaged:

@@ -45,15 +45,15 @@ class Link:
         return entry
 
     def add_hooks(self, settings: Settings) -> None:
-        """Claude Code and Codex share this format. `|| true` keeps an uninstalled program from troubling them."""
+        """Claude Code and Codex share this format."""
         for event, word, seconds in ("SessionStart", "start", START_SECONDS), ("SessionEnd", "end", END_SECONDS):
             groups: list[Any] = part(settings, f"hooks.{event}", [])
-            command = f"{shlex.join(self.command('hook', word))} || true"
+            command = shell_fields(self.command("hook", word), sys.platform)
             if earlier := _our_hooks(groups, word):
                 for hook in earlier:
-                    hook["command"] = command
+                    hook.update(command)
             else:
-                groups.append({"hooks": [{"type": "command", "command": command, "timeout": seconds}]})
+                groups.append({"hooks": [{"type": "command", **command, "timeout": seconds}]})
 
     def watching(self, folders: Sequence[Path]) -> Merge:
         def change(settings: Settings) -> None:
@@ -75,13 +75,25 @@ class Link:
         return (self.home.path / Path(entry if isinstance(entry, str) else entry["path"]).expanduser()).resolve()
 
 
+def shell_fields(command: Sequence[str], platform: str) -> dict[str, str]:
+    """A hook's command line. It always succeeds, so that an uninstalled program doesn't trouble the agent.
+
+    On Windows, Codex runs hooks in PowerShell, and `shell` tells Claude Code to do so too.
+    """
+    if platform != "win32":
+        return {"command": f"{shlex.join(command)} || true"}
+    # PowerShell takes curly quotes for straight ones, and doubling either kind makes it literal.
+    words = " ".join("'" + re.sub("['‘’‚‛]", r"\g<0>\g<0>", word) + "'" for word in command)
+    return {"command": f"try {{ & {words} }} catch {{}}; exit 0", "shell": "powershell"}
+
+
 def python_module(name: str) -> list[str]:
     """-P keeps the files of the agent's working folder from being imported in place of ours."""
     return [sys.executable, "-P", "-m", name]
 
 
 def _our_hooks(groups: list[Any], word: str) -> list[Settings]:
-    ours = re.compile(rf"memory[-_]pipeline\S* hook {word}\b")
+    ours = re.compile(rf"memory[-_]pipeline\S* '?hook'? '?{word}\b")
     lists = [group["hooks"] for group in groups if isinstance(group, dict) and isinstance(group.get("hooks"), list)]
     return [
         hook for hooks in lists for hook in hooks if isinstance(hook, dict) and ours.search(str(hook.get("command")))

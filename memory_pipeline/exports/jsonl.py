@@ -16,7 +16,6 @@ from memory_pipeline.importers.log_export import lines
 from memory_pipeline.read.log_view import LogView
 from memory_pipeline.read.scope import Scope
 from memory_pipeline.schema.times import END_OF_TIME
-from memory_pipeline.stages.vocabulary import load_vocabulary
 from memory_pipeline.store.home import Home
 
 _KIND_OF = {model: kind for kind, model in lines.KINDS.items()}
@@ -26,7 +25,6 @@ _MESSAGES_A_STEP = 5_000
 def export_log(home: Home, path: Path, space: str, project: str | None, known_at: datetime | None) -> Export:
     """It reads the log and no snapshot, so it works before a run, and when derived data is damaged."""
     path = path / "memory.jsonl" if path.is_dir() else path
-    load_vocabulary(home.topics_file)  # a fault in the file is reported now, and not by the import
     known_at = known_at or END_OF_TIME
     log = LogView(home.log, Scope(space=space, project=project, known_at=known_at, valid_at=known_at))
     with home.log.transaction(write=False):

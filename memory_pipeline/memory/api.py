@@ -3,7 +3,7 @@
 import os
 import threading
 from collections.abc import Callable, Iterable, Iterator, Mapping
-from contextlib import AbstractContextManager, nullcontext
+from contextlib import AbstractContextManager, nullcontext, suppress
 from datetime import datetime
 from datetime import time as clock_time
 from difflib import get_close_matches
@@ -20,7 +20,7 @@ from memory_pipeline.schema.evidence import DEFAULT_SPACE
 from memory_pipeline.schema.frame_source import Frame
 from memory_pipeline.schema.labels import Filter
 from memory_pipeline.schema.times import Time, read_time
-from memory_pipeline.store import erasure
+from memory_pipeline.store import erasure, forks
 from memory_pipeline.store.home import Clock, Home
 
 if TYPE_CHECKING:
@@ -28,6 +28,7 @@ if TYPE_CHECKING:
 
     from memory_pipeline.build.backfill import Backfill
     from memory_pipeline.build.forgetting import Forgotten
+    from memory_pipeline.build.recovery import Recovery
     from memory_pipeline.build.verify import Verification
     from memory_pipeline.connect.settings import Connection
     from memory_pipeline.importers.finding_secrets import Secret
@@ -70,10 +71,10 @@ class Memory:
         self._home = Home(home, clock)
         self._opened_reader: Reader | None = None
         self._opening = threading.Lock()
-        if erasure.is_purge_owed(self._home.log):  # the last one was killed
-            from memory_pipeline.build.purge import purge_if_free
+        if not self._home.log.lost and erasure.is_purge_owed(self._home.log):  # the last one was killed, or failed
+            from memory_pipeline.build.purge import try_purge
 
-            purge_if_free(self._home)
+            try_purge(self._home)
         self._background: Background | None = None
         if background:
             from memory_pipeline.memory import background as consolidation
@@ -95,7 +96,7 @@ class Memory:
         """Let go of the home's files."""
         if self._background:
             self._background.stop()
-        if self._opened_reader:
+        if self._opened_reader and not forks.engines_are_lost():
             self._opened_reader.close()
         self._home.close()
 
@@ -203,9 +204,13 @@ class Memory:
         before: Time | None = None,
         matching: str | None = None,
         everything: bool = False,
+        echoes: bool = False,
         dry_run: bool = False,
     ) -> "Forgotten":
-        """Erase, for good, the space's messages that meet every criterion given."""
+        """Erase, for good, the space's messages that meet every criterion given.
+
+        The result lists the replies and notes that repeat their words. With `echoes`, those are erased too.
+        """
         from memory_pipeline.build.forgetting import Selection, forget
 
         zone = time_zone(self._home.config.timezone)
@@ -217,8 +222,8 @@ class Memory:
             matching=matching,
             everything=everything,
         )
-        forgotten = forget(self._home, self._space(space), selection, dry_run=dry_run)
-        if self._opened_reader:
+        forgotten = forget(self._home, self._space(space), selection, echoes=echoes, dry_run=dry_run)
+        if self._opened_reader and not forks.engines_are_lost():
             self._opened_reader.release()
         return forgotten
 
@@ -377,6 +382,7 @@ class Memory:
         """The vocabulary, with the number of facts on each topic."""
         from memory_pipeline.read.topics import topic_counts
 
+        self._check_topics_file()
         return self._read(topic_counts, space, project, known_at)
 
     def suggest_topics(
@@ -385,6 +391,7 @@ class Memory:
         """Keys for what gathers in `other`."""
         from memory_pipeline.read.topics import suggest_topics
 
+        self._check_topics_file()
         return self._read(suggest_topics, space, project, known_at)
 
     def add_topic(
@@ -573,6 +580,8 @@ class Memory:
         from memory_pipeline.importers.watching import scan
         from memory_pipeline.orchestration.runs import run_job
 
+        forks.use_engines()
+        self._home.log.check_present()
         for problem in scan(self._home).problems:
             progress.notice(str(problem))
         forget_expired(self._home)
@@ -625,6 +634,14 @@ class Memory:
 
         return backup(self._home, Path(folder).expanduser().absolute())
 
+    def recover(self) -> "Recovery":
+        """Copy messages out of the last snapshot into a log that is missing, empty or older. Then run."""
+        from memory_pipeline.build.recovery import recover
+
+        if self._opened_reader:
+            self._opened_reader.release()
+        return recover(self._home)
+
     def costs(self) -> "Costs":
         """Calls, tokens, money and time, by stage, model and day."""
         from memory_pipeline.llm.costs import costs
@@ -652,6 +669,7 @@ class Memory:
 
         if format not in FORMATS:
             raise BadInput(f"{format!r} is no format to export. Use one of {', '.join(FORMATS)}.")
+        self._check_topics_file()
         with writing_to(path, self._home.path) as target:
             if format == "jsonl":
                 from memory_pipeline.exports.jsonl import export_log
@@ -678,6 +696,7 @@ class Memory:
 
     @property
     def _reader(self) -> "Reader":
+        forks.use_engines()
         with self._opening:
             if self._opened_reader is None:
                 from memory_pipeline.read.reader import Reader
@@ -714,13 +733,20 @@ class Memory:
         scope = self._space(space), project, self._time("known_at", known_at), self._time("valid_at", valid_at)
         return self._reader.retrying(lambda: read(self._reader.view(*scope, filter=filter)))
 
+    def _check_topics_file(self) -> None:
+        """Most reads go on with a faulty topics.toml. Those that would mislead without it raise its error."""
+        from memory_pipeline.stages.vocabulary import load_vocabulary
+
+        load_vocabulary(self._home.topics_file)
+
     def _mention_if_unknown(self, topic: str | None) -> None:
         """No error, because a key that has left the vocabulary stays in the snapshot until the next run."""
         from memory_pipeline.stages.vocabulary import load_vocabulary
 
-        if topic and topic not in (keys := list(load_vocabulary(self._home.topics_file))):
-            guess = "".join(f"Did you mean {key}? " for key in get_close_matches(topic.lower(), keys, 1))
-            progress.notice(f"The vocabulary has no such topic. {guess}`memory-pipeline topics` lists the keys.")
+        with suppress(BadInput):  # the read itself reports a faulty file
+            if topic and topic not in (keys := list(load_vocabulary(self._home.topics_file))):
+                guess = "".join(f"Did you mean {key}? " for key in get_close_matches(topic.lower(), keys, 1))
+                progress.notice(f"The vocabulary has no such topic. {guess}`memory-pipeline topics` lists the keys.")
 
 
 def _is_storable(text: str) -> bool:

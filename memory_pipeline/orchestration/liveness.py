@@ -2,7 +2,7 @@
 
 import secrets
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
 from filelock import FileLock, Timeout
@@ -21,8 +21,9 @@ def living(home: Home, run_id: str) -> Iterator[None]:
         yield
     finally:
         with upkeep_lock(home):
-            path.unlink(missing_ok=True)
             sign.release()
+            with suppress(PermissionError):  # Windows can't delete a file that is open, as when a reader is asking
+                path.unlink(missing_ok=True)
 
 
 def running_folder(home: Home) -> Path:

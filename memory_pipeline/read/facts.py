@@ -207,11 +207,11 @@ class FactLookup:
     @cached_property
     def _sensitive_claims(self) -> frozenset[str]:
         """One sentence can say a plain thing and a sensitive one, and its facts share the quote."""
-        topics = [key for key, topic in self._vocabulary.items() if topic.sensitive]
+        plain = [key for key, topic in self._vocabulary.items() if not topic.sensitive]
         return self._stored.cache.latest(
             "sensitive",
-            tuple(topics),
-            lambda: frozenset(self._stored.table("topics").filter(pl.col("topic").is_in(topics))["claim_id"].to_list()),
+            tuple(plain),
+            lambda: frozenset(self._stored.table("topics").filter(~pl.col("topic").is_in(plain))["claim_id"].to_list()),
         )
 
 

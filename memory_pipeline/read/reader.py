@@ -5,15 +5,18 @@ from collections import OrderedDict
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import replace
-from datetime import datetime
+from datetime import datetime, timedelta
 from typing import TypeVar
 
-from memory_pipeline.errors import Damaged
+from memory_pipeline import progress
+from memory_pipeline.errors import BadInput, Damaged
 from memory_pipeline.read.scope import Scope
 from memory_pipeline.read.stored import OpenSnapshot, Stored
 from memory_pipeline.read.view import Latest, View
 from memory_pipeline.schema.enums import Action
 from memory_pipeline.schema.labels import Filter
+from memory_pipeline.schema.times import EPOCH
+from memory_pipeline.stages.vocabulary import Vocabulary, load_vocabulary
 from memory_pipeline.store.home import Home, file_stamp
 from memory_pipeline.store.log import WHOLE_SPACE
 from memory_pipeline.store.snapshots import Snapshots
@@ -21,6 +24,7 @@ from memory_pipeline.store.snapshots import Snapshots
 Answer = TypeVar("Answer")
 _SPACE_BYTES = 50_000  # what even an empty space costs
 _SPACES_WARMED = 4
+_CLOCK_SLACK = timedelta(days=1)  # A clock that is further behind is taken at its word.
 
 
 class Reader:
@@ -43,9 +47,9 @@ class Reader:
         filter: Filter | None = None,
     ) -> View:
         latest = self._latest(space) if filter is None else self._filtered(space, filter)
-        known_at = known_at or self.home.now()
+        known_at = known_at or self._present(latest)
         scope = Scope(space=space, project=project, known_at=known_at, valid_at=valid_at or known_at, filter=filter)
-        return View(self.home, latest, scope)
+        return View(self.home, latest, scope, self._vocabulary())
 
     def retrying(self, read: Callable[[], Answer]) -> Answer:
         """Readers hold no lease, so a run may delete a snapshot under them. Then the pointer names a newer one."""
@@ -104,7 +108,20 @@ class Reader:
             self._is_held = False
             self._spaces.clear()
 
+    def _present(self, latest: Latest) -> datetime:
+        """A clock that is set back a little must not undo what was just said or ruled."""
+        now, last = self.home.now(), max(latest.stamped_at, latest.stored.stamped_at)
+        return last if timedelta(0) < last - now <= _CLOCK_SLACK else now
+
+    def _vocabulary(self) -> Vocabulary:
+        try:
+            return load_vocabulary(self.home.topics_file)
+        except BadInput as error:
+            progress.notice(f"{error} Until that is mended, every topic counts as sensitive.")
+            return Vocabulary(replace(topic, sensitive=True) for topic in load_vocabulary().values())
+
     def _latest(self, space: str) -> Latest:
+        self.home.log.check_present()
         with self._lock:
             self.retrying(self._follow_pointer)
             latest = self._spaces.get((space, None))
@@ -158,7 +175,10 @@ class Reader:
             ]
         if newer:
             tail = sorted([*tail, *newer], key=lambda m: (m.observed_at, m.conversation or "", m.position))
-        return Latest(stored=stored, tail=tail, rulings=rulings, reached=reached, head=head)
+        stamps = [message.observed_at for message in tail if message.observed_at == message.recorded_at]
+        stamps += [ruling.observed_at for ruling in rulings if ruling.action not in (Action.OWNER, Action.FORGET)]
+        last = max(stamps, default=EPOCH)
+        return Latest(stored=stored, tail=tail, rulings=rulings, reached=reached, head=head, stamped_at=last)
 
     def _evict(self, keep: object) -> None:
         sizes = {name: latest.nbytes + _SPACE_BYTES for name, latest in self._spaces.items() if name != keep}

@@ -2,6 +2,7 @@
 
 import threading
 from copy import copy
+from datetime import datetime
 from functools import cached_property
 
 import polars as pl
@@ -10,6 +11,7 @@ from memory_pipeline.read.cache import Cache
 from memory_pipeline.schema.frames import from_frame, to_frame
 from memory_pipeline.schema.labels import Filter, Labels
 from memory_pipeline.schema.tables import MONTHLY_TABLES, TABLES, message_column
+from memory_pipeline.schema.times import EPOCH
 from memory_pipeline.stages.statements import SAID_ORDER
 from memory_pipeline.store.log import Log
 from memory_pipeline.store.snapshots import Snapshot, Snapshots
@@ -59,13 +61,14 @@ class Stored:
         self.space = space
         self.forgotten = forgotten  # since the snapshot was made
         self.vectors = source.snapshot.vectors if source else None
+        self.vocabulary = source.snapshot.vocabulary if source else None
         self.positions = source.positions(space) if source else {}
         self.cache = Cache()
         self.whole: Stored | None = None  # of which this is a filtered part
 
     def move_to(self, source: OpenSnapshot) -> None:
         """Read on from a newer snapshot, in which this space has the same rows."""
-        self.source, self.vectors = source, source.snapshot.vectors
+        self.source, self.vectors, self.vocabulary = source, source.snapshot.vectors, source.snapshot.vocabulary
 
     def within(self, filter: Filter) -> "Stored":
         """As if every other message had been forgotten, so facts are derived again without them."""
@@ -93,6 +96,16 @@ class Stored:
     def row_of(self) -> dict[str, int]:
         """Each message's row in `messages`."""
         return self.cache.get("row_of", lambda: {id: row for row, id in enumerate(self.messages["id"].to_list())})
+
+    @property
+    def stamped_at(self) -> datetime:
+        """The latest time that the home's clock gave to a message."""
+
+        def latest() -> datetime:
+            stamped = self.messages.select("observed_at", "recorded_at").filter(observed_at=pl.col("recorded_at"))
+            return stamped["observed_at"][-1] if stamped.height else EPOCH
+
+        return self.cache.get("stamped at", latest)
 
     def _load(self, name: str) -> pl.DataFrame:
         if self.whole:

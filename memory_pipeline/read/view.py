@@ -33,7 +33,7 @@ from memory_pipeline.stages.facts import refresh_facts
 from memory_pipeline.stages.facts.rulings import FACT_ACTIONS
 from memory_pipeline.stages.known import Known, know
 from memory_pipeline.stages.statements import join_statements
-from memory_pipeline.stages.vocabulary import load_vocabulary
+from memory_pipeline.stages.vocabulary import Vocabulary
 from memory_pipeline.store import ledger
 from memory_pipeline.store.home import Home
 from memory_pipeline.store.log import WHOLE_SPACE
@@ -52,6 +52,7 @@ class Latest:
     rulings: list[Ruling]
     reached: dict[str, int]  # by month, the log position that this includes
     head: int
+    stamped_at: datetime  # the latest time that the home's clock gave to a ruling or to a message of the tail
 
     @property
     def nbytes(self) -> int:
@@ -86,9 +87,9 @@ class Searchable(NamedTuple):
 
 
 class View:
-    def __init__(self, home: Home, latest: Latest, scope: Scope) -> None:
+    def __init__(self, home: Home, latest: Latest, scope: Scope, vocabulary: Vocabulary) -> None:
         self.config = home.config
-        self.vocabulary = load_vocabulary(home.topics_file)
+        self.vocabulary = vocabulary
         self.space, self.project = scope.space, scope.project
         self.known_at, self.valid_at = scope.known_at, scope.valid_at
         self.cache: Cache = latest.stored.cache  # shared by all views of the snapshot, so a key names what it covers
@@ -96,12 +97,12 @@ class View:
 
     def at(self, known_at: datetime, valid_at: datetime | None = None) -> "View":
         """The same state of the home, as known at another time."""
-        return View(self._home, self._latest, replace(self._scope, known_at=known_at, valid_at=valid_at or known_at))
+        return self._with(replace(self._scope, known_at=known_at, valid_at=valid_at or known_at))
 
     @cached_property
     def across_projects(self) -> "View":
         """For asking whether something exists. Don't show the words that it gives."""
-        return View(self._home, self._latest, replace(self._scope, project=None))
+        return self._with(replace(self._scope, project=None))
 
     # Messages
 
@@ -267,6 +268,9 @@ class View:
     def snapshot_digest(self) -> str | None:
         return self._stored.source.digest(self.space) if self._stored.source else None
 
+    def _with(self, scope: Scope) -> "View":
+        return View(self._home, self._latest, scope, self.vocabulary)
+
     @cached_property
     def _known_mask(self) -> Mask:
         times = self.cache.get("times", lambda: self._stored.messages["observed_at"].cast(pl.Int64).to_numpy())
@@ -326,7 +330,7 @@ class View:
         )
 
     def _knows_what_the_run_knew(self) -> bool:
-        if self._stored.forgotten or not self._mask.all():
+        if self._stored.forgotten or self._stored.vocabulary != self.vocabulary.fingerprint or not self._mask.all():
             return False
         reached = self._stored.positions.get(WHOLE_SPACE, 0)
         return all(each.position <= reached and each.observed_at <= self.known_at for each in self._latest.rulings)

@@ -62,8 +62,8 @@ class Vocabulary(Mapping[str, Topic]):
         return len(self._topics)
 
     def topic(self, key: str) -> Topic:
-        """The topic, or `other` for a key that a stored row has and the vocabulary no longer does."""
-        return self._topics.get(key) or self._topics[OTHER_TOPIC]
+        """The topic. A key that a stored row has and the vocabulary has lost is like `other`, but sensitive."""
+        return self._topics.get(key) or replace(self._topics[OTHER_TOPIC], sensitive=True)
 
 
 def load_vocabulary(home_topics_file: Path | None = None) -> Vocabulary:

@@ -6,6 +6,7 @@ from pathlib import Path
 
 from memory_pipeline.errors import BadInput, HomeError
 from memory_pipeline.store.home import Home
+from memory_pipeline.store.permissions import restrict
 from memory_pipeline.store.sealing import key_path
 
 
@@ -17,6 +18,7 @@ class Backup:
 
 
 def backup(home: Home, folder: Path) -> Backup:
+    home.log.check_present()
     if folder.resolve().is_relative_to(home.path.resolve()):
         raise BadInput(f"{folder} is inside the home, where `forget` must leave no copy. Name a folder outside it.")
     if folder.exists() and (not folder.is_dir() or any(folder.iterdir())):
@@ -31,7 +33,7 @@ def backup(home: Home, folder: Path) -> Backup:
         with home.log.connection() as connection:
             connection.execute("VACUUM INTO ?", (str(draft),))  # one consistent state, while writers go on
             has_private = connection.execute("SELECT 1 FROM messages WHERE sealed IS NOT NULL LIMIT 1").fetchone()
-        draft.chmod(0o600)
+        restrict(*folder.iterdir())
         draft.rename(folder / home.log.path.name)
     except OSError as error:
         raise HomeError.from_os_error(folder, error) from None

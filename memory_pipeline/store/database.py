@@ -1,52 +1,71 @@
 """The log's SQLite file: connections, transactions, migrations, and its failures in plain words."""
 
+import os
 import sqlite3
 import threading
 import time
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
-from memory_pipeline.errors import HomeError
+from memory_pipeline.errors import HomeError, LogLost
+from memory_pipeline.store import forks
 
 # One folder a format version. A released folder never changes.
 MIGRATIONS = sorted((Path(__file__).parent / "migrations").glob("[0-9]*"))
 FORMAT_VERSION = len(MIGRATIONS)
 BUSY_SECONDS = 120
+_WAL_BYTES = 4 * 2**20
 
 
 class Database:
     """A pool of connections, so that threads share one object and readers never wait for a writer."""
 
-    def __init__(self, path: Path) -> None:
-        self.path = path
-        self._idle: list[sqlite3.Connection] = []
+    def __init__(self, path: Path, *, lost: str | None = None) -> None:
+        """With `lost`, the file is left alone, and every use raises that message."""
+        self.path, self.lost = path, lost
+        self._idle: list[forks.Connection] = []
         self._local = threading.local()
-        try:
-            self._migrate()
-        except BaseException:
-            self.close()
-            raise
+        self._inode: int | None = None
+        if not lost:
+            try:
+                self._migrate()
+            except BaseException:
+                self.close()
+                raise
+            self._inode = path.stat().st_ino
 
     @contextmanager
     def connection(self) -> Iterator[sqlite3.Connection]:
         """The connection of this thread's open transaction, or else an idle one."""
-        if held := getattr(self._local, "connection", None):
+        if (held := getattr(self._local, "connection", None)) and held.pid == os.getpid():
             yield held
             return
+        self.check_present()
         try:
-            try:
-                connection = self._idle.pop()
-            except IndexError:
-                connection = self._connect()
-            try:
-                yield connection
-            finally:
-                self._idle.append(connection)
+            with forks.using_connection():
+                connection = self._take()
+                try:
+                    yield connection
+                finally:
+                    self._idle.append(connection)
         except (sqlite3.IntegrityError, sqlite3.ProgrammingError):
             raise
         except sqlite3.DatabaseError as error:
             raise self._explain(error) from error
+
+    def check_present(self) -> None:
+        """SQLite goes on writing to a file that was deleted under it, and those writes would be lost."""
+        if self.lost:
+            raise LogLost(self.lost)
+        if self._inode is not None:
+            with suppress(FileNotFoundError):
+                if (found := self.path.stat()).st_ino == self._inode and found.st_size:
+                    return
+            raise LogLost(
+                f"{self.path} was deleted, emptied or replaced while this program was using it. Start the program "
+                "again. If the log is gone, `memory-pipeline status` says how to get it back."
+            )
 
     @contextmanager
     def transaction(self, *, write: bool = True) -> Iterator[sqlite3.Connection]:
@@ -55,6 +74,8 @@ class Database:
             if connection.in_transaction:
                 yield connection
                 return
+            if write and self._wal_bytes() > _WAL_BYTES:
+                self._checkpoint(connection)
             connection.execute("BEGIN IMMEDIATE" if write else "BEGIN")
             self._local.connection = connection
             try:
@@ -66,15 +87,41 @@ class Database:
                     connection.execute("ROLLBACK")
 
     def close(self) -> None:
-        while self._idle:
-            self._idle.pop().close()
+        with forks.using_connection():
+            while self._idle:
+                self._idle.pop().close()
 
-    def _connect(self) -> sqlite3.Connection:
-        connection = sqlite3.connect(self.path, timeout=BUSY_SECONDS, isolation_level=None, check_same_thread=False)
+    def _take(self) -> forks.Connection:
+        with suppress(IndexError):
+            while (connection := self._idle.pop()).pid != os.getpid():
+                if connection.pid:
+                    forks.keep_forever(connection)
+            return connection
+        connection = forks.connect(self.path, BUSY_SECONDS)
         connection.executescript(
-            "PRAGMA secure_delete = ON; PRAGMA cache_size = -65536; PRAGMA journal_size_limit = 4194304"
+            "PRAGMA secure_delete = ON; PRAGMA cache_size = -65536; PRAGMA wal_autocheckpoint = 0; "
+            f"PRAGMA journal_size_limit = {_WAL_BYTES}"
         )
         return connection
+
+    def _wal_bytes(self) -> int:
+        try:
+            return self.path.with_name(f"{self.path.name}-wal").stat().st_size
+        except FileNotFoundError:
+            return 0
+
+    def _checkpoint(self, guard: sqlite3.Connection) -> None:
+        """Copy the WAL into the file while `guard` holds the write lock.
+
+        SQLite before 3.51.3 can corrupt a file if a commit resets the WAL during a checkpoint. Its automatic
+        checkpoints allow that, so they are off.
+        """
+        guard.execute("BEGIN IMMEDIATE")
+        try:
+            with self.connection() as other:
+                other.execute("PRAGMA wal_checkpoint(PASSIVE)").fetchall()
+        finally:
+            guard.execute("ROLLBACK")
 
     def _migrate(self) -> None:
         with self.connection() as connection:

@@ -9,6 +9,7 @@ from memory_pipeline import progress
 from memory_pipeline.config import Config, load_config
 from memory_pipeline.errors import BadInput, HomeError
 from memory_pipeline.store.log import Log
+from memory_pipeline.store.permissions import restrict
 
 Clock = Callable[[], datetime]
 HOME_VARIABLE = "MEMORY_PIPELINE_HOME"
@@ -37,11 +38,10 @@ class Home:
         self.dagster = self.path / "dagster"
         self._clock = clock or (lambda: datetime.now(UTC))
         self._loaded: tuple[object, Config] | None = None
-        log_file = self.path / "log.sqlite"
-        if not log_file.exists():
-            self._create()
+        self.log_file = self.path / "log.sqlite"
         self.config  # noqa: B018  (a bad setting is reported at once)
-        self.log = Log(log_file)
+        self.log = self._open_log()
+        self._keep_private()
 
     @property
     def config(self) -> Config:
@@ -60,6 +60,57 @@ class Home:
     def close(self) -> None:
         self.log.close()
 
+    def replace_lost_log(self) -> None:
+        """Begin an empty log. The WAL of a file that is gone can't be read."""
+        if not _size(self.log_file):
+            for suffix in ("wal", "shm"):
+                (self.path / f"{self.log_file.name}-{suffix}").unlink(missing_ok=True)
+        self._create()
+        self.log = Log(self.log_file)
+
+    def reopen_log(self) -> None:
+        self.log.close()
+        self.log = self._open_log()
+
+    def _open_log(self) -> Log:
+        """A blank log is a new home's, unless other files show that the home has held messages."""
+        has_wal = _size(self.path / f"{self.log_file.name}-wal")
+        if not _size(self.log_file):
+            if has_wal or self._derived_messages() - {False}:
+                return self._lost_log()
+            self._create()
+            return Log(self.log_file)
+        log = Log(self.log_file)
+        # Asked twice, because another process may log and derive the home's first message meanwhile.
+        if not log.has_messages() and True in self._derived_messages() and not log.has_messages():
+            log.close()
+            return self._lost_log()
+        return log
+
+    def _lost_log(self) -> Log:
+        return Log(
+            self.log_file,
+            lost=f"{self.log_file} is missing or empty, but this home has held messages, so nothing is written. Put "
+            "the log back from a backup, or use `memory-pipeline recover` to copy the messages out of the last "
+            "snapshot. To start anew, name another home.",
+        )
+
+    def _derived_messages(self) -> set[bool | None]:
+        if not (files := self.derived_files()):
+            return set()
+        from memory_pipeline.store.tables import holds_messages  # DuckDB is slow to import
+
+        return set(map(holds_messages, files))
+
+    def derived_files(self) -> list[Path]:
+        """The snapshots and the work database."""
+        return [*self.derived.glob("snapshots/*.duckdb"), *self.derived.glob(self.work_file.name)]
+
+    def _keep_private(self) -> None:
+        """Copying a home, or restoring it from an archive, may have opened it to other users."""
+        folders = self.path, self.inbox, self.derived, self.dagster
+        restrict(*folders, *self.path.glob(f"{self.log_file.name}*"), self.topics_file, *self.derived_files())
+
     def _create(self) -> None:
         try:
             self.path.mkdir(parents=True, exist_ok=True, mode=0o700)
@@ -69,9 +120,14 @@ class Home:
             self.inbox.mkdir(exist_ok=True)
             if not self.config_file.exists():
                 self.config_file.write_text(_NEW_CONFIG, "utf-8")
-            (self.path / "log.sqlite").touch(mode=0o600)
+            self.log_file.touch(mode=0o600)
         except OSError as error:
             raise HomeError(f"{self.path} can't be made a home: {error.strerror}. Name another with --home.") from None
+
+
+def _size(path: Path) -> int:
+    stamp = file_stamp(path)
+    return stamp[2] if stamp else 0
 
 
 def file_stamp(path: Path) -> tuple[int, int, int] | None:

@@ -4,6 +4,7 @@ from filelock import FileLock, Timeout
 
 from memory_pipeline import progress
 from memory_pipeline.errors import HomeError
+from memory_pipeline.store import forks
 from memory_pipeline.store.home import Home
 
 
@@ -13,6 +14,8 @@ class RunLock:
         self._home = home
 
     def try_acquire(self) -> bool:
+        forks.use_engines()
+        self._home.log.check_present()  # a run on a lost log would delete the last copy of the messages
         try:
             self._lock.acquire(blocking=False)
         except Timeout:
@@ -20,6 +23,15 @@ class RunLock:
         except OSError as error:
             raise HomeError.from_os_error(self._home.path, error) from None
         return True
+
+    def is_held(self) -> bool:
+        """Whether another process or thread has it."""
+        try:
+            self._lock.acquire(blocking=False)
+        except OSError as error:
+            return isinstance(error, Timeout)
+        self._lock.release()
+        return False
 
     def acquire(self) -> None:
         if not self.try_acquire():

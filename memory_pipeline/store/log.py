@@ -49,6 +49,11 @@ class Log(Database):
         with self.connection() as connection:
             return int(connection.execute("SELECT position FROM head").fetchone()[0])
 
+    def has_messages(self) -> bool:
+        """Tombstones count too."""
+        with self.connection() as connection:
+            return bool(connection.execute("SELECT 1 FROM messages LIMIT 1").fetchone())
+
     def reserve(self, count: int = 1) -> int:
         """The first of `count` new positions. Call it inside a transaction."""
         with self.transaction() as connection:

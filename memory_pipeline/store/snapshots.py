@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from memory_pipeline.errors import Damaged
+from memory_pipeline.store.permissions import restrict
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -19,6 +20,7 @@ class Snapshot:
     previous: str | None
     purged_to: int  # it holds nothing that was forgotten up to this log position
     compact_bytes: int  # the work database's size when it was last rewritten
+    vocabulary: str | None = None  # the fingerprint of the topics that it was derived with
     release: int = 1  # of the code that derived it
     previous_details: dict[str, Any] | None = None  # these fields of the previous one, for a rollback
     rolled_back: bool = False  # whether a rollback made it current again
@@ -49,6 +51,7 @@ class Snapshots:
         """Publish in one atomic step, then delete all but this snapshot and the previous one."""
         draft = self.pointer.with_suffix(".draft")
         draft.write_text(json.dumps(asdict(snapshot), indent=2), "utf-8")
+        restrict(self.folder, self.path(snapshot.name))
         for path in (self.path(snapshot.name), draft):
             with path.open("rb+") as file:
                 os.fsync(file.fileno())

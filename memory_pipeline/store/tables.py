@@ -12,7 +12,9 @@ import polars as pl
 
 from memory_pipeline.errors import Damaged, HomeError
 from memory_pipeline.schema.frames import conform, to_frame
+from memory_pipeline.store import forks
 from memory_pipeline.store.log import Log, Partition
+from memory_pipeline.store.permissions import restrict
 
 Connect = Callable[[Path], AbstractContextManager[duckdb.DuckDBPyConnection]]
 # Small blocks keep a small home small. Nothing is downloaded, and nothing spills outside the file.
@@ -47,6 +49,7 @@ _IN_SLICE = "t.space = s.space AND t.log_month = s.month AND t.log_position > s.
 
 class Tables:
     def __init__(self, path: Path, *, read_only: bool = False, connect: Connect | None = None) -> None:
+        forks.use_engines()
         self.path = path
         self._exits = ExitStack()
         self._names: list[str] | None = None
@@ -61,6 +64,7 @@ class Tables:
             self._connection = self._exits.enter_context(opened)
             self._connection.execute("SET enable_progress_bar = false")
         if not read_only:
+            restrict(path.parent, path)
             self._run(
                 "CREATE TABLE IF NOT EXISTS progress "
                 "(stage TEXT, space TEXT, month TEXT, fingerprint TEXT, position BIGINT)"
@@ -110,7 +114,10 @@ class Tables:
         if "evidence" in self.names():
             newest = self.query("SELECT log_position, space, id FROM evidence ORDER BY log_position DESC LIMIT 1")
             if newest.height and not log.has_at(*newest.row(0)):
-                raise Damaged(f"{self.path} was derived from another log. `memory-pipeline run` rebuilds it.")
+                raise Damaged(
+                    f"{self.path} was derived from another log. `memory-pipeline run` rebuilds it. To keep the "
+                    "messages that this log lacks, first use `memory-pipeline recover`."
+                )
 
     def read_slices(self, table: str, slices: Sequence[Slice]) -> pl.DataFrame:
         """With the bookkeeping columns."""
@@ -188,6 +195,7 @@ class Tables:
         for name in self.names():
             self._run(f"CREATE TABLE rewritten.{name} AS SELECT * FROM {name} ORDER BY space")
         self._run("DETACH rewritten")
+        restrict(path)
 
     def _run(self, sql: str, **frames: pl.DataFrame) -> None:
         with self._registered(frames) as connection:
@@ -233,6 +241,15 @@ def _open_to_read(path: Path) -> duckdb.DuckDBPyConnection:
 
 def _literal(path: Path) -> str:
     return "'" + str(path).replace("'", "''") + "'"
+
+
+def holds_messages(path: Path) -> bool | None:
+    """None for a file that is damaged, or that a run has open."""
+    try:
+        with Tables(path, read_only=True) as tables:
+            return "evidence" in tables.names() and bool(tables.query("SELECT 1 FROM evidence LIMIT 1").height)
+    except HomeError:
+        return None
 
 
 def _slice_frame(slices: Sequence[Slice]) -> pl.DataFrame:

@@ -16,6 +16,8 @@ from memory_pipeline.memory import Memory
 if TYPE_CHECKING:
     from memory_pipeline.build.forgetting import Forgotten
 
+_SHOWN = 20
+
 
 @command("retract", SPACE)
 @click.argument("id")
@@ -38,10 +40,18 @@ def retract(
 @click.option("--before", metavar="TIME", help="What was said before this.")
 @click.option("--matching", metavar="TEXT", help="The messages that hold this text, in any letter case.")
 @click.option("--everything", is_flag=True, help="The whole space.")
+@click.option("--echoes", is_flag=True, help="Also the replies and notes that repeat their words.")
 @click.option("--dry-run", is_flag=True, help="Only show what would go.")
 @click.option("-y", "--yes", is_flag=True, help="Don't ask first.")
 def forget(
-    memory: Memory, out: Output, ids: tuple[str, ...], space: str | None, dry_run: bool, yes: bool, **criteria: Any
+    memory: Memory,
+    out: Output,
+    ids: tuple[str, ...],
+    space: str | None,
+    echoes: bool,
+    dry_run: bool,
+    yes: bool,
+    **criteria: Any,
 ) -> None:
     """Erase messages for good, with all that was derived from them. They must meet every criterion given."""
     if not ids and not any(criteria.values()):
@@ -50,15 +60,17 @@ def forget(
             "or --everything."
         )
     if dry_run or not yes:
-        plan = memory.forget(ids, space=space, dry_run=True, **criteria)
+        plan = memory.forget(ids, space=space, echoes=echoes, dry_run=True, **criteria)
         if dry_run or not plan.evidence_ids:
             out.result(plan, lambda: out.line(_describe(plan)))
             return
         out.notice(_describe(plan))
         if not _agrees():
             raise BadInput("Nothing was forgotten. To go ahead without the question, add --yes.")
-        ids, criteria = tuple(plan.evidence_ids), {}  # just what was shown, whatever has arrived since
-    forgotten = memory.forget(ids, space=space, **criteria)
+        ids, criteria, echoes = tuple(plan.evidence_ids), {}, False  # just what was shown, whatever has arrived since
+        if plan.echoes and _agrees("Erase the echoes too?"):
+            ids += tuple(echo.evidence_id for echo in plan.echoes)
+    forgotten = memory.forget(ids, space=space, echoes=echoes, **criteria)
     out.result(forgotten, lambda: _show(out, forgotten))
 
 
@@ -83,8 +95,8 @@ def secrets(memory: Memory, out: Output, space: str | None, erase: bool, yes: bo
         raise BadInput("Nothing was forgotten. To go ahead without the question, add --yes.")
 
 
-def _agrees() -> bool:
-    click.echo("Erase them for good? [y/N] ", nl=False, err=True)
+def _agrees(question: str = "Erase them for good?") -> bool:
+    click.echo(f"{question} [y/N] ", nl=False, err=True)
     return sys.stdin.readline().strip().lower() in ("y", "yes")
 
 
@@ -93,15 +105,23 @@ def _describe(plan: Forgotten) -> str:
         return "No message matches."
     lines = [f"  {id}  {' '.join(text.split())}" for id, text in zip(plan.evidence_ids, plan.samples, strict=False)]
     more = len(plan.evidence_ids) - len(lines)
-    return "\n".join(
-        [f"Messages that would go: {len(plan.evidence_ids)}", *lines, *[f"  and {more} more"] * bool(more)]
-    )
+    lines += [f"  and {more} more"] * bool(more)
+    lines += _echoes(plan, "Echoes, which repeat their words and go only if you say so or add --echoes")
+    return "\n".join([f"Messages that would go: {len(plan.evidence_ids)}", *lines])
+
+
+def _echoes(found: Forgotten, heading: str) -> list[str]:
+    lines = [f"  {echo.evidence_id}  {echo.role}: {' '.join(echo.sample.split())}" for echo in found.echoes[:_SHOWN]]
+    more = len(found.echoes) - len(lines)
+    return [f"{heading}: {len(found.echoes)}", *lines, *[f"  and {more} more"] * bool(more)] if lines else []
 
 
 def _show(out: Output, forgotten: Forgotten) -> None:
     out.line(f"Messages forgotten: {len(forgotten.evidence_ids)}.")
     if not forgotten.purged:
-        out.line("They are hidden now. The run under way purges the derived data before it ends.")
+        out.line("They are hidden now. A run under way, or else the next command, purges them from the home's files.")
+    for line in _echoes(forgotten, "Echoes that stay, and that `memory-pipeline forget ID` erases"):
+        out.line(line)
     if forgotten.files:
         out.line("These files of yours may still hold the words, and were left alone:")
         for file in forgotten.files:

@@ -83,6 +83,19 @@ def backup(memory: Memory, out: Output, folder: str) -> None:
     out.result(copy, lambda: out.line("\n".join(lines)))
 
 
+@command("recover", HOME)
+def recover(memory: Memory, out: Output) -> None:
+    """Copy messages out of the last snapshot into a log that is missing, empty or older."""
+    found = memory.recover()
+    lines = ["The log lacks nothing that derived data holds."]
+    if found.messages or found.rulings:
+        lines = [
+            f"Recovered {found.messages:,} messages and {found.rulings:,} rulings. Now use `memory-pipeline run`.",
+            "Only a backup has private messages, tombstones, a model's replies, and what came after the last run.",
+        ]
+    out.result(found, lambda: out.line("\n".join(lines)))
+
+
 def _show_run(out: Output, report: RunReport) -> None:
     rows = (
         [

@@ -179,7 +179,8 @@ def _time_of(fields: dict[str, Any]) -> object:
 
 def _name(field: str, value: object) -> Any:
     if isinstance(value, str):
-        return value.strip() or None
+        # A space's name is never mended, or two tenants might become one.
+        return value if field == "space" and value.strip() else value.strip() or None
     if isinstance(value, bool | Mapping | list | tuple | set | bytes):
         raise ValueError(f"its `{field}` is not a string. Give it one")
     return None if value is None or value != value else str(value)  # NaN is an empty cell
