@@ -7,12 +7,24 @@ import polars as pl
 from memory_pipeline.build.fact_counts import tally_facts
 from memory_pipeline.build.inputs import Space
 from memory_pipeline.build.stage import Revision, stage
+from memory_pipeline.judges import Judges
+from memory_pipeline.schema.claims import ClaimLink
 from memory_pipeline.schema.reflection import Association, Forecast, Loop, Pattern
 from memory_pipeline.stages import facts as fact_stage
+from memory_pipeline.stages import links as link_stage
 from memory_pipeline.stages import reflection
 
-STATEMENTS = ["evidence", "claims", "topics"]  # what `space.statements` joins
+FILED = ["evidence", "claims", "topics"]
+STATEMENTS = [*FILED, "links"]  # what `space.statements` joins
 KNOWN = [*STATEMENTS, "facts"]  # what `space.known` is made of
+
+
+@stage(reads=FILED, group="memory", logic=lambda home: link_stage.VERSION, tally="relation")
+def links(space: Space) -> Iterable[ClaimLink]:
+    """One row per earlier claim that a later one repeats, replaces or may replace, with the judge's score."""
+    evidence, claims, topics = map(space.table, FILED)
+    stored = space.reusable("links", "*")
+    return link_stage.find_links(evidence, claims, topics, space.vocabulary, Judges.of(space.home), stored)
 
 
 @stage(reads=STATEMENTS, group="memory", logic=lambda home: fact_stage.VERSION, tally=tally_facts)

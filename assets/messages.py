@@ -5,6 +5,7 @@ from functools import partial
 
 import polars as pl
 
+from memory_pipeline import judges
 from memory_pipeline.build.extractor import extract, own_version
 from memory_pipeline.build.inputs import Batch
 from memory_pipeline.build.stage import stage
@@ -27,7 +28,7 @@ def evidence(batch: Batch) -> Iterable[Message]:
 @stage(
     reads=["evidence", "receipts"],
     group="extraction",
-    logic=lambda home: claim_stage.fingerprint(),
+    logic=lambda home: (claim_stage.fingerprint(), judges.fingerprint(home.config)),
     settings=lambda home: (
         sorted(home.config.importing.trusted_origins),
         replay.fingerprint(home.config),
@@ -57,7 +58,9 @@ def quarantine(batch: Batch) -> Iterable[Quarantined]:
 )
 def topics(batch: Batch) -> Iterable[Assignment]:
     """One row per thing that a claim says about a topic of the vocabulary, with its object and period."""
-    return topic_stage.assign_topics(from_frame(Claim, batch.read("claims")), batch.vocabulary)
+    return topic_stage.assign_topics(
+        from_frame(Claim, batch.read("claims")), batch.vocabulary, judges.Judges.of(batch.home)
+    )
 
 
 @stage(
@@ -72,11 +75,12 @@ def search_index(batch: Batch) -> pl.DataFrame:
 
 
 def _extract(batch: Batch) -> Extraction:
-    local = partial(claim_stage.extract_claims, trusted_origins=batch.home.config.importing.trusted_origins)
-    months = [
-        replay.overlay(batch.home, messages, extract(batch.home, messages, local))
-        for messages in batch.messages_by_month()
-    ]
-    return Extraction(
-        [claim for month in months for claim in month.claims], [row for month in months for row in month.quarantined]
-    )
+    home, found = batch.home, Extraction([], [])
+    trusted = home.config.importing.trusted_origins
+    local = partial(claim_stage.extract_claims, trusted_origins=trusted, judges=judges.Judges.of(home))
+    for messages in batch.messages_by_month():
+        month = replay.overlay(home, messages, extract(home, messages, local))
+        ruled = claim_stage.ruled_claims(messages, month.claims, home.log.rulings(messages[0].space), trusted)
+        found.claims.extend([*month.claims, *ruled])
+        found.quarantined.extend(month.quarantined)
+    return found

@@ -109,6 +109,14 @@ class Embedding(Section):
     passage_prefix: str = Field(default="", description="Put before a message, likewise (`passage: `).")
 
 
+class Judges(Section):
+    model: str = Field(
+        default="auto",
+        description="The judges' encoder: `none` for words alone, or the default embedding model's name, or a folder "
+        "with a copy of it. `auto` downloads it if `embedding.model` is downloaded too.",
+    )
+
+
 class Extraction(Section):
     extractor: Annotated[str, AfterValidator(_extractor)] = Field(
         default="local", description="`openai` sends messages to the endpoint. `module:function` names your own."
@@ -194,6 +202,7 @@ class Config(Section):
     server: Server = Server()
     importing: Importing = Importing()
     embedding: Embedding = Embedding()
+    judges: Judges = Judges()
     extraction: Extraction = Extraction()
     gates: Gates = Gates()
     alerts: Alerts = Alerts()

@@ -13,14 +13,15 @@ from memory_pipeline.gates import CHECKED_TABLES, GATES
 from memory_pipeline.orchestration.definitions import JOB, build_definitions
 
 GRAPH = """\
-associations (memory) <- claims, evidence, facts, topics; look_ahead_leakage, provenance
+associations (memory) <- claims, evidence, facts, links, topics; look_ahead_leakage, provenance
 claims (extraction, by month) <- evidence, receipts; look_ahead_leakage, numeric_conditions, provenance
 evidence (sources, by month) <- log
-facts (memory) <- claims, evidence, topics; look_ahead_leakage, numeric_conditions, provenance, volume
-forecasts (memory) <- claims, evidence, facts, topics; look_ahead_leakage, provenance
+facts (memory) <- claims, evidence, links, topics; look_ahead_leakage, numeric_conditions, provenance, volume
+forecasts (memory) <- claims, evidence, facts, links, topics; look_ahead_leakage, provenance
+links (memory) <- claims, evidence, topics; look_ahead_leakage, provenance
 log (sources) <- nothing
-loops (memory) <- claims, evidence, facts, topics; look_ahead_leakage, provenance
-patterns (memory) <- claims, evidence, facts, topics; look_ahead_leakage, provenance
+loops (memory) <- claims, evidence, facts, links, topics; look_ahead_leakage, provenance
+patterns (memory) <- claims, evidence, facts, links, topics; look_ahead_leakage, provenance
 published (serving) <- every stage; not_overdue (a warning)
 quarantine (memory, by month) <- claims, evidence; look_ahead_leakage, provenance
 receipts (sources) <- log

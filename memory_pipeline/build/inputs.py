@@ -75,8 +75,8 @@ class Space:
 
     @cached_property
     def statements(self) -> list[Statement]:
-        evidence, claims, topics = map(self.table, ("evidence", "claims", "topics"))
-        return join_statements(evidence, claims, topics, self.vocabulary)
+        evidence, claims, topics, links = map(self.table, ("evidence", "claims", "topics", "links"))
+        return join_statements(evidence, claims, topics, links, self.vocabulary)
 
     @cached_property
     def known(self) -> Known | None:

@@ -16,6 +16,7 @@ from memory_pipeline.errors import Damaged, HomeError, MemoryPipelineError
 from memory_pipeline.schema.tables import MONTHLY_TABLES, message_column
 from memory_pipeline.store import erasure
 from memory_pipeline.store.home import Home
+from memory_pipeline.store.judgements import JudgementCache
 from memory_pipeline.store.lock import RunLock
 from memory_pipeline.store.snapshots import Snapshots
 from memory_pipeline.store.tables import Tables
@@ -69,6 +70,7 @@ def purge(home: Home) -> bool:
         workfile.scratch(home)  # Half-written copies must not keep a full disk full.
     for space, hashes in kept_texts.items():
         vector_store(home).purge(space, hashes)
+        JudgementCache(home.derived).purge(space, forgotten[space])
     progress.advance("Purging", len(steps) + 1, len(steps) + 1)
     return erasure.finish_purge(home.log, position)
 

@@ -9,7 +9,7 @@ from typing import Self
 
 import polars as pl
 
-from memory_pipeline import progress
+from memory_pipeline import judges, progress
 from memory_pipeline.build import checking, volume, workfile
 from memory_pipeline.build.deriving import Deriver
 from memory_pipeline.build.early_embedding import EarlyEmbedding
@@ -160,6 +160,7 @@ class Run:
                 self._lock = lock
                 workfile.heal(self.home)
             if self._deriver is None:
+                judges.prepare(self.home.config)
                 purge(self.home)
                 self._purged_to = erasure.purged_to(self.home.log)
                 self._deriver = Deriver(self.home, Tables(self.home.work_file, connect=self._connect))

@@ -2,6 +2,7 @@
 
 import json
 import shutil
+from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -53,7 +54,7 @@ LAYOUTS = {
 }
 
 
-def convert(config: Embedding, folder: Path) -> None:
+def convert(config: Embedding, folder: Path, adapt: Callable[[dict[str, np.ndarray]], None] | None = None) -> None:
     """Fill `folder` with all that `LocalEncoder` reads."""
     try:
         settings = _read_json(_fetch(config, "config.json"))
@@ -62,6 +63,8 @@ def convert(config: Embedding, folder: Path) -> None:
         first_token = _pools_first_token(config)
         shutil.copyfile(_fetch(config, "tokenizer.json"), folder / "tokenizer.json")
         weights = _read_weights(_fetch(config, "model.safetensors"))
+        if adapt:
+            adapt(weights)
         _specify(settings, layout, weights).save(str(folder))
     except (KeyError, ValueError, TypeError, AttributeError, SafetensorError) as error:
         raise _unusable(config, f"its files can't be converted ({type(error).__name__}: {error})") from None
@@ -111,7 +114,16 @@ def _pools_first_token(config: Embedding) -> bool:
     if unknown := modules.keys() - {"Transformer", "Pooling", "Normalize"}:
         raise _unusable(config, f"it has a {min(unknown)} module")
     pooling = _find(config, f"{modules['Pooling']}/config.json") if "Pooling" in modules else None
-    return bool(pooling and _read_json(pooling).get("pooling_mode_cls_token"))
+    settings = _read_json(pooling) if pooling else {}
+    # Before 5.4, sentence-transformers wrote a flag for each mode in place of a name.
+    flagged = [
+        key.removeprefix("pooling_mode_") for key, on in settings.items() if key.startswith("pooling_mode_") and on
+    ]
+    named = settings.get("pooling_mode") or flagged or "mean"
+    mode = named if isinstance(named, str) else "+".join(named)
+    if mode not in ("mean", "mean_tokens", "cls", "cls_token"):
+        raise _unusable(config, f"it pools by {mode}, and only mean and cls are known")
+    return mode.startswith("cls")
 
 
 def _read_weights(path: Path) -> dict[str, np.ndarray]:

@@ -6,7 +6,7 @@ import shutil
 import sys
 import threading
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from functools import cached_property
@@ -18,18 +18,20 @@ from numpy.typing import NDArray
 from tokenizers import Tokenizer, Truncation
 
 from memory_pipeline.config import Embedding
-from memory_pipeline.embedding.cache import converted
+from memory_pipeline.embedding.cache import Adaptation, converted
 from memory_pipeline.embedding.encoder import ModelUnavailable
 
 BATCH_TOKENS = 512
 _BULK_NICENESS = 10
+# From a batch's last states and its positions to a vector for each row.
+Pooling = Callable[[NDArray[np.float32], list[list[int]]], NDArray[np.float32]]
 
 
 class LocalEncoder:
-    def __init__(self, config: Embedding) -> None:
+    def __init__(self, config: Embedding, adaptation: Adaptation | None = None) -> None:
         self._cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
         for _ in range(2):  # A damaged copy in the cache is converted again.
-            folder = converted(config)
+            folder = converted(config, adaptation)
             try:
                 self._load(folder)
                 return
@@ -59,22 +61,35 @@ class LocalEncoder:
             return pool.submit(self._new_model).result()
 
     def encode(self, texts: Sequence[str], *, patient: bool = True) -> NDArray[np.float32]:
+        ids = self.token_ids(texts)
+        return self.pool(ids, [list(range(len(each))) for each in ids], self._pooled)
+
+    def token_ids(self, texts: Sequence[str]) -> list[list[int]]:
         encoded = self._tokenizer.encode_batch(list(texts), padding=None, truncation=self._truncation)
-        ids = [np.asarray(text.ids).tolist() or [0] for text in encoded]
+        return [np.asarray(text.ids).tolist() or [0] for text in encoded]
+
+    def pool(self, ids: list[list[int]], positions: list[list[int]], pooling: Pooling) -> NDArray[np.float32]:
+        """One vector for each row of tokens."""
         if len(ids) == 1:
-            return self._forward(self._model, ids)
+            return _forward(self._model, ids, positions, pooling)
         model, batches = self._bulk_model, _equal_lengths(ids)
+
+        def forward(rows: list[int]) -> NDArray[np.float32]:
+            return _forward(model, [ids[row] for row in rows], [positions[row] for row in rows], pooling)
+
         with ThreadPoolExecutor(self._cores) as pool:
-            vectors = np.concatenate(
-                list(pool.map(lambda rows: self._forward(model, [ids[row] for row in rows]), batches))
-            )
+            vectors = np.concatenate(list(pool.map(forward, batches)))
         return vectors[np.argsort(np.concatenate(batches))]
 
-    def _forward(self, model: ctranslate2.Encoder, ids: list[list[int]]) -> NDArray[np.float32]:
-        positions = [list(range(len(ids[0])))] * len(ids)
-        states = np.array(model.forward_batch(ids, token_type_ids=positions).last_hidden_state)
+    def _pooled(self, states: NDArray[np.float32], _positions: list[list[int]]) -> NDArray[np.float32]:
         pooled: NDArray[np.float32] = states[:, 0] if self._first_token else states.mean(axis=1)
         return pooled
+
+
+def _forward(
+    model: ctranslate2.Encoder, ids: list[list[int]], positions: list[list[int]], pooling: Pooling
+) -> NDArray[np.float32]:
+    return pooling(np.array(model.forward_batch(ids, token_type_ids=positions).last_hidden_state), positions)
 
 
 def _give_way() -> None:

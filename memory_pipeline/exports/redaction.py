@@ -12,7 +12,7 @@ from memory_pipeline.schema.evidence import Message, Span
 from memory_pipeline.schema.facts import Fact, FactVersion
 from memory_pipeline.schema.frames import from_frame
 from memory_pipeline.schema.reflection import Reflection
-from memory_pipeline.stages.unclaimed import is_sensitive
+from memory_pipeline.stages.sensitivity import is_sensitive
 from memory_pipeline.text.sentences import sentence_spans
 
 Row = TypeVar("Row", bound=Reflection)

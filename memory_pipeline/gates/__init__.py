@@ -25,9 +25,9 @@ class Gate(NamedTuple):
 
 
 GATES = {
-    "provenance": Gate(provenance, ("claims", "quarantine", "topics", "search_index", "facts", *REFLECTIONS)),
+    "provenance": Gate(provenance, ("claims", "quarantine", "topics", "search_index", "links", "facts", *REFLECTIONS)),
     "numeric_conditions": Gate(numeric_conditions, ("claims", "facts")),
-    "look_ahead_leakage": Gate(look_ahead_leakage, ("claims", "quarantine", "facts", *REFLECTIONS)),
+    "look_ahead_leakage": Gate(look_ahead_leakage, ("claims", "quarantine", "links", "facts", *REFLECTIONS)),
 }
 CHECKED_TABLES = frozenset(name for gate in GATES.values() for name in gate.tables)
 

@@ -14,7 +14,12 @@ def citations(tables: Tables) -> pl.LazyFrame:
     `backs` is whether the row rests on the message, and `known_from` is when the row knew of it.
     """
     timeless = pl.lit(None, TIME)
-    backing = [rows_of(tables, "claims"), fact_evidence(tables), *(reflected_evidence(tables, n) for n in REFLECTIONS)]
+    backing = [
+        rows_of(tables, "claims"),
+        link_ends(tables),
+        fact_evidence(tables),
+        *(reflected_evidence(tables, n) for n in REFLECTIONS),
+    ]
     pointing = [
         rows_of(tables, "quarantine"),
         rows_of(tables, "topics").with_columns(id="claim_id", known_from=timeless),
@@ -27,6 +32,14 @@ def citations(tables: Tables) -> pl.LazyFrame:
         for rows in frames
     )
     return with_message(cited, tables, "role", "origin", "observed_at")
+
+
+def link_ends(tables: Tables) -> pl.LazyFrame:
+    """Two rows for each link: its earlier claim and its later one."""
+    return pl.concat(
+        rows_of(tables, "links").select(*ROW, "known_from", claim_id=f"{end}_id", evidence_id=f"{end}_evidence_id")
+        for end in ("earlier", "later")
+    )
 
 
 def fact_evidence(tables: Tables) -> pl.LazyFrame:

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 import polars as pl
 
 from memory_pipeline.errors import Offence
-from memory_pipeline.gates.citations import citations, reflected_evidence
+from memory_pipeline.gates.citations import citations, link_ends, reflected_evidence
 from memory_pipeline.gates.history import history_keeps_to_its_time
 from memory_pipeline.gates.offences import Breach, breaches, report
 from memory_pipeline.gates.replay import replay
@@ -16,6 +16,7 @@ def look_ahead_leakage(tables: Tables) -> list[Offence]:
     """No row is known before its evidence, and a replay up to a cut gives what was stored for it."""
     checks = (
         _rows_follow_their_evidence,
+        _links_follow_their_claims,
         _facts_follow_their_claims,
         _forecasts_cite_the_past,
         replay,
@@ -27,6 +28,11 @@ def look_ahead_leakage(tables: Tables) -> list[Offence]:
 def _rows_follow_their_evidence(tables: Tables) -> Iterator[Breach]:
     timed = citations(tables).drop_nulls("known_from")
     return breaches(timed, {"known_before_evidence": pl.col("known_from") < pl.col("observed_at")})
+
+
+def _links_follow_their_claims(tables: Tables) -> Iterator[Breach]:
+    ends = with_claim(link_ends(tables), tables, "known_from")
+    return breaches(ends, {"known_before_evidence": pl.col("known_from") < pl.col("known_from_of_claim")})
 
 
 def _facts_follow_their_claims(tables: Tables) -> Iterator[Breach]:

@@ -6,7 +6,7 @@ from fnmatch import fnmatchcase
 import polars as pl
 
 from memory_pipeline.errors import Offence
-from memory_pipeline.gates.citations import citations, fact_evidence, is_ragged
+from memory_pipeline.gates.citations import citations, fact_evidence, is_ragged, link_ends
 from memory_pipeline.gates.offences import ROW, Breach, breaches, report
 from memory_pipeline.gates.quotes import cut_off, differs_from_claim, is_at_its_span, quotes
 from memory_pipeline.gates.tables import REFLECTIONS, Tables, rows_of, with_claim
@@ -58,7 +58,7 @@ def _untrusted_origins(tables: Tables) -> list[str]:
 
 
 def _claims_exist(tables: Tables) -> Iterator[Breach]:
-    citing = (fact_evidence(tables), rows_of(tables, "topics").with_columns(id="claim_id"))
+    citing = (fact_evidence(tables), link_ends(tables), rows_of(tables, "topics").with_columns(id="claim_id"))
     cited = pl.concat(rows.select(*ROW, "claim_id", "evidence_id") for rows in citing)
     return breaches(
         with_claim(cited, tables, "evidence_id"),

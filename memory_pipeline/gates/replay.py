@@ -16,7 +16,8 @@ from memory_pipeline.schema.evidence import Decision
 from memory_pipeline.schema.facts import FactVersion
 from memory_pipeline.schema.frames import from_frame
 from memory_pipeline.schema.times import END_OF_TIME
-from memory_pipeline.stages.facts import derive_facts, group_of
+from memory_pipeline.stages.facts import derive_facts, linked_groups
+from memory_pipeline.stages.facts.rulings import Rulings
 from memory_pipeline.stages.statements import join_statements
 from memory_pipeline.stages.vocabulary import Vocabulary
 
@@ -24,7 +25,7 @@ REPLAYED_IN_FULL = 500  # statements; a larger space is sampled
 SAMPLED_GROUPS = 100
 SAMPLED_CLAIMS = 2000
 CUTS = 4  # for each group, besides the present
-_READ = ("evidence", "claims", "topics", "facts")
+_READ = ("evidence", "claims", "topics", "links", "facts")
 _CUT_TO_SIZE = ("known_to", "claim_ids", "evidence_ids", "evidence_known_from")
 _fixed_part = attrgetter(*(f.name for f in fields(FactVersion) if f.name not in (*_CUT_TO_SIZE, "group_digest")))
 
@@ -42,13 +43,15 @@ def replay(tables: Tables) -> Iterator[Breach]:
         stored[version.space][version.group_id].append(version)
 
     for space, rows in spaces.items():
-        said: dict[str, list[Statement]] = defaultdict(list)
-        for statement in join_statements(rows["evidence"], rows["claims"], rows["topics"], tables.vocabulary):
-            said[group_of(statement, tables.vocabulary)].append(statement)
         decisions = [decision for decision in tables.decisions if decision.space == space]
-        for group in {*stored[space], *(() if space in sampled else said)}:
-            for id in _differing(said[group], stored[space][group], decisions, tables.vocabulary):
-                yield Breach("facts", space, id, "replay_differs")
+        statements = join_statements(rows["evidence"], rows["claims"], rows["topics"], rows["links"], tables.vocabulary)
+        ids, unmet = set(), stored[space]
+        for members in linked_groups(statements, Rulings(decisions), tables.vocabulary):
+            versions = [version for id in {group.id for group, _ in members} for version in unmet.pop(id, ())]
+            if versions or space not in sampled:
+                ids |= _differing([said for _, said in members], versions, decisions, tables.vocabulary)
+        ids |= {version.id for versions in unmet.values() for version in versions}
+        yield from (Breach("facts", space, id, "replay_differs") for id in ids)
 
 
 def _by_space(tables: Tables) -> dict[str, dict[str, pl.DataFrame]]:
@@ -62,17 +65,17 @@ def _by_space(tables: Tables) -> dict[str, dict[str, pl.DataFrame]]:
 
 
 def _sample(facts: pl.DataFrame) -> pl.DataFrame:
-    """Groups that have changed come first. Their ids are hashes, so that order is arbitrary and repeatable."""
+    """Linked groups share a digest. Those that changed come first, in an order that is arbitrary and repeatable."""
     claims = pl.col("claims")
     groups = (
-        facts.group_by("group_id")
+        facts.group_by("group_digest")
         .agg(changed=pl.len() > 1, claims=pl.col("claim_ids").list.len().sum())
         .filter(claims <= SAMPLED_CLAIMS // 4)
-        .sort("changed", "group_id", descending=[True, False])
+        .sort("changed", "group_digest", descending=[True, False])
         .head(SAMPLED_GROUPS)
         .filter(claims.cum_sum() <= SAMPLED_CLAIMS)
     )
-    return facts.join(groups, on="group_id", how="semi")
+    return facts.join(groups, on="group_digest", how="semi")
 
 
 def _topics_for(rows: Mapping[str, pl.DataFrame], vocabulary: Vocabulary) -> pl.DataFrame:
@@ -89,7 +92,12 @@ def _topics_for(rows: Mapping[str, pl.DataFrame], vocabulary: Vocabulary) -> pl.
         | (pl.col("change") == Change.CORRECTION.value).any().over("conversation")
     )
     placed = topics.join(claims, on="claim_id").join(conversations, on="evidence_id")
-    return placed.filter(needed).select(topics.columns)
+    wanted = set(placed.filter(needed)["claim_id"])
+    # A link may file a claim elsewhere, so each brings the earlier ones that it is linked to.
+    links = rows["links"].select("later_id", "earlier_id").rows()
+    while more := {earlier for later, earlier in links if later in wanted} - wanted:
+        wanted |= more
+    return topics.filter(pl.col("claim_id").is_in(list(wanted)))
 
 
 def _differing(

@@ -12,7 +12,7 @@ from memory_pipeline.llm.reply import Proposal, parse_reply
 from memory_pipeline.llm.small_talk import is_addressed, is_small_talk
 from memory_pipeline.schema.claims import OTHER_TOPIC, Assignment, Claim, Extraction, Quarantined
 from memory_pipeline.schema.columns import derive_id
-from memory_pipeline.schema.enums import Kind, Source
+from memory_pipeline.schema.enums import Kind, Source, Stance
 from memory_pipeline.schema.evidence import Message
 from memory_pipeline.stages import topics
 from memory_pipeline.stages.admission import Candidate, admit
@@ -99,6 +99,8 @@ def merge(local: Sequence[Claim], proposed: Sequence[Claim]) -> list[Claim]:
 
 def _improves_on(claim: Claim, other: Claim, filings: Sequence[Assignment]) -> bool:
     """Whether a model's claim says all that the other does, and gives it the topic or the object that it lacks."""
+    if other.stance in (Stance.SLIGHT, Stance.ANSWER):
+        return True
     if claim.proposed_topic is None or other.proposed_topic or any(filing.object for filing in filings):
         return False
     covers = claim.start <= other.start and other.end <= claim.end

@@ -1,24 +1,22 @@
-"""Weak models find a claim in every line. These are the lines that the language files know to hold none."""
+"""Weak models find a claim in every line. These are the lines that the word judge is sure hold none."""
 
 import re
 from collections.abc import Collection
 
-from memory_pipeline.stages.extraction.cues import Cue, fold
-from memory_pipeline.stages.extraction.passage import Passage
-from memory_pipeline.stages.extraction.words import has_content, skip_lead_in
+from memory_pipeline.judges.labels import Use
+from memory_pipeline.judges.words import judge_by_words
+from memory_pipeline.text.sentences import sentence_spans
 
-_FIRST_PERSON = Cue("claims", "first_person")
-_SECOND_PERSON = Cue("claims", "second_person")
-_SMALL_TALK = Cue("claims", "small_talk")
-_REMARKS = Cue("claims", "remarks")
+_SURELY_CHATTER = 0.85
 
 
 def is_small_talk(quote: str, listeners: Collection[str]) -> bool:
-    """Whether every sentence only greets, thanks or reacts. In a language without files, none does."""
+    """Whether every sentence only greets, thanks or reacts."""
     for name in listeners:
         quote = _address(name).sub("", quote)
-    sentences = (fold(quote[start:end]) for start, end in Passage(quote).sentences)
-    return all(_only_reacts(sentence[skip_lead_in(sentence) :]) for sentence in sentences)
+    return all(
+        judge_by_words(quote[start:end]).use(Use.CHATTER) > _SURELY_CHATTER for start, end in sentence_spans(quote)
+    )
 
 
 def is_addressed(name: str, text: str) -> bool:
@@ -29,13 +27,3 @@ def is_addressed(name: str, text: str) -> bool:
 
 def _address(name: str) -> re.Pattern[str]:
     return re.compile(rf",? ?(?<![A-Za-z]){re.escape(name)}(?=[,.!，。！]|$)")
-
-
-def _only_reacts(body: str) -> bool:
-    if not has_content(body):
-        return True
-    small_talk = _SMALL_TALK.match(body)
-    tells_of_oneself = _FIRST_PERSON.search(body, small_talk.end() if small_talk else 0)
-    # "That was the year Dad died." opens like a remark too, and such claims are what a model is for.
-    is_aimed = body.rstrip().endswith(("!", "！")) or _SECOND_PERSON.search(body)
-    return bool((small_talk or _REMARKS.match(body)) and is_aimed) and not tells_of_oneself

@@ -9,16 +9,17 @@ import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
+from memory_pipeline.judges.labels import Trait
 from memory_pipeline.read.scope import Scope
 from memory_pipeline.read.stored import Stored
-from memory_pipeline.read.wording import Said, word_fact
+from memory_pipeline.read.wording import Others, Said, word_fact
 from memory_pipeline.schema.enums import Freshness, Stance, Status, Timing
 from memory_pipeline.schema.evidence import local_time
 from memory_pipeline.schema.facts import Fact, FactVersion, confidence_of, evidence_known_at, status_of
 from memory_pipeline.schema.frames import from_frame, row_at
 from memory_pipeline.schema.times import from_micros
 from memory_pipeline.stages.known import believed_at
-from memory_pipeline.stages.unclaimed import is_sensitive
+from memory_pipeline.stages.sensitivity import is_sensitive
 from memory_pipeline.stages.vocabulary import Vocabulary
 
 
@@ -28,6 +29,7 @@ class MessageStatus(NamedTuple):
     superseded: bool = False
     retracted: bool = False
     replaced_by: tuple[str, ...] = ()  # the messages that say what holds instead
+    doubted_by: tuple[str, ...] = ()  # those that may
 
 
 class FactTable:
@@ -60,9 +62,15 @@ class FactTable:
         return _index(self.frame.with_row_index().sort("id").select("evidence_ids", "index").explode("evidence_ids"))
 
     @cached_property
+    def rows_by_successor(self) -> dict[str, list[int]]:
+        return _index(self.frame.with_row_index().sort("id").select("superseded_by", "index").drop_nulls())
+
+    @cached_property
     def ever_ended(self) -> frozenset[str]:
-        """The messages behind any version that is superseded or retracted: few, and all that `message_status` reads."""
-        ended = self.frame.filter(pl.col("superseded_by").is_not_null() | pl.col("retracted"))
+        """The messages behind any version that is superseded, doubted or retracted, which are few."""
+        ended = self.frame.filter(
+            pl.coalesce("superseded_by", "maybe_superseded_by").is_not_null() | pl.col("retracted")
+        )
         return frozenset(ended["evidence_ids"].explode().drop_nulls())
 
 
@@ -109,7 +117,9 @@ class FactLookup:
         versions = self.backed_by(evidence_id)
         replaced = [v for v in versions if v.superseded_by and self.status(v) is Status.SUPERSEDED]
         current = [id for version in replaced for id in self.evidence_ids(self.current(version))[-3:]]
+        doubts = [id for later in filter(None, map(self.doubter, versions)) for id in self.evidence_ids(later)[-1:]]
         return MessageStatus(
+            doubted_by=tuple(dict.fromkeys(id for id in doubts if id != evidence_id)),
             superseded=bool(replaced),
             retracted=any(version.retracted for version in versions),
             replaced_by=tuple(dict.fromkeys(id for id in current if id != evidence_id)),
@@ -122,7 +132,8 @@ class FactLookup:
         status = self.status(version)
         freshness = self._freshness(version, said[-1].at)
         proposal = self.proposal(version)
-        others = [*map(self.by_id, (version.superseded_by, version.disputed_with, version.challenged_by))]
+        named = map(self.by_id, (version.superseded_by, version.disputed_with, version.challenged_by))
+        others = Others(*named, self.doubter(version), self._successor_of_other_half(version))
         # The wording quotes the others and the proposal too.
         sensitive = any(map(self._is_sensitive, filter(None, (version, *others)))) or bool(
             proposal and is_sensitive(proposal, self._vocabulary)
@@ -137,7 +148,7 @@ class FactLookup:
             kind=version.kind,
             status=status,
             quote=version.quote,
-            wording=word_fact(version, status, freshness, said[-1], occasions, proposal, *others),
+            wording=word_fact(version, status, freshness, said[-1], occasions, proposal, others),
             conditions=list(version.conditions),
             evidence_ids=evidence_ids,
             freshness=freshness,
@@ -165,7 +176,18 @@ class FactLookup:
             disputed_with=version.disputed_with,
             challenged_by=version.challenged_by,
             retraction_reason=version.retraction_reason,
+            maybe_superseded_by=others.doubter.id if others.doubter else None,
+            replaces=[earlier.id for earlier in self.replaced_by(version)],
         )
+
+    def doubter(self, version: FactVersion) -> FactVersion | None:
+        """The later fact that may replace it."""
+        return self.by_id(version.maybe_superseded_by)
+
+    def replaced_by(self, version: FactVersion) -> list[FactVersion]:
+        """The facts that it superseded."""
+        earlier = self._believed(self._table.rows_by_successor.get(version.id, []))
+        return [each for each in earlier if self.status(each) is not Status.DISPUTED]
 
     def current(self, version: FactVersion) -> FactVersion:
         """The end of its chain of successors."""
@@ -176,6 +198,13 @@ class FactLookup:
             seen.add(following.id)
             version = following
         return version
+
+    def _successor_of_other_half(self, version: FactVersion) -> FactVersion | None:
+        """The facts of a compound sentence share its quote, so each must say if another is out of date."""
+        message = version.evidence_ids[version.claim_ids.index(version.claim_id)]
+        halves = self.backed_by(message) if message in self._table.ever_ended and not version.superseded_by else ()
+        ended = (v for v in halves if version.claim_id in v.claim_ids and self.status(v) is Status.SUPERSEDED)
+        return next((later for half in ended if (later := self.by_id(half.superseded_by))), None)
 
     def _believed(self, rows: list[int]) -> list[FactVersion]:
         return [v for v in self._table.believed(rows, self._known_at) if self._scope.has_project(v.project)]
@@ -208,10 +237,11 @@ class FactLookup:
     def _sensitive_claims(self) -> frozenset[str]:
         """One sentence can say a plain thing and a sensitive one, and its facts share the quote."""
         plain = [key for key, topic in self._vocabulary.items() if not topic.sensitive]
+        is_sensitive = ~pl.col("topic").is_in(plain) | pl.col("traits").list.contains(Trait.SENSITIVE.value)
         return self._stored.cache.latest(
             "sensitive",
             tuple(plain),
-            lambda: frozenset(self._stored.table("topics").filter(~pl.col("topic").is_in(plain))["claim_id"].to_list()),
+            lambda: frozenset(self._stored.table("topics").filter(is_sensitive)["claim_id"].to_list()),
         )
 
 

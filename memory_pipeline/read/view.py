@@ -315,11 +315,11 @@ class View:
 
     @property
     def _all_statements(self) -> list[Statement]:
-        evidence, claims, topics = map(self._stored.table, ("evidence", "claims", "topics"))
+        evidence, claims, topics, links = map(self._stored.table, ("evidence", "claims", "topics", "links"))
         return self.cache.latest(
             "statements",
             self.vocabulary.fingerprint,
-            lambda: join_statements(evidence, claims, topics, self.vocabulary),
+            lambda: join_statements(evidence, claims, topics, links, self.vocabulary),
         )
 
     @cached_property

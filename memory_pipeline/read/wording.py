@@ -17,6 +17,16 @@ class Said(NamedTuple):
     dated: bool
 
 
+class Others(NamedTuple):
+    """The facts that a wording quotes beside its own."""
+
+    successor: FactVersion | None
+    rival: FactVersion | None
+    challenger: FactVersion | None
+    doubter: FactVersion | None
+    successor_of_half: FactVersion | None
+
+
 def word_fact(
     fact: FactVersion,
     status: Status,
@@ -24,10 +34,9 @@ def word_fact(
     last: Said,
     occasions: int,
     proposal: str | None,
-    successor: FactVersion | None,
-    rival: FactVersion | None,
-    challenger: FactVersion | None,
+    others: Others,
 ) -> str:
+    successor, rival, challenger, doubter, successor_of_half = others
     words = languages.load(fact.language if fact.language in languages.LANGUAGES else "en", "wording")
     notes = []
 
@@ -54,7 +63,7 @@ def word_fact(
     if fact.statement != fact.quote or fact.inferred:
         note("inferred" if fact.inferred else "read_as", statement=fact.statement)
     if proposal:
-        note("proposal", proposal=_last_words(proposal))
+        note("answer" if fact.stance is Stance.ANSWER else "proposal", proposal=_last_words(proposal))
     for condition in fact.conditions:
         note("condition", condition=condition)
     if fact.valid_from and fact.precision not in (None, Precision.INSTANT):
@@ -70,6 +79,9 @@ def word_fact(
         note("superseded" if status is Status.SUPERSEDED else "later", day=day(fact.valid_to), quote=successor.quote)
     elif rival:
         note("once_disputed", quote=rival.quote)
+    for key, later in (("doubted", doubter), ("half_superseded", successor_of_half)):
+        if later:
+            note(key, day=day(later.evidence_known_from[0]), quote=later.quote)
     if challenger:
         note("challenged", quote=challenger.quote)
     if freshness is not Freshness.FRESH and status in (Status.ACTIVE, Status.DISPUTED):

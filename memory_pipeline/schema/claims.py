@@ -5,7 +5,7 @@ from datetime import datetime
 from typing import Literal, NamedTuple
 
 from memory_pipeline.schema.columns import column
-from memory_pipeline.schema.enums import TRUSTED_SOURCES, Change, Kind, Precision, Source, Stance, Timing
+from memory_pipeline.schema.enums import TRUSTED_SOURCES, Change, Kind, Precision, Relation, Source, Stance, Timing
 from memory_pipeline.schema.evidence import Span, local_time
 
 TrustedSource = Literal[Source.USER, Source.TOOL, Source.EXTERNAL]
@@ -35,13 +35,18 @@ class Claim:
     )
     utc_offset_minutes: int = column("The speaker's time zone.", "evidence.utc_offset_minutes", default=0)
     dated: bool = column("False if the message had no time of its own.", "evidence.dated", default=True)
-    stance: Stance = column("Asserted, a draft, or a bare yes.", "evidence.text", default=Stance.ASSERTED)
+    stance: Stance = column(
+        "Asserted, a draft, a bare yes or answer, or slight.", "evidence.text", default=Stance.ASSERTED
+    )
     conditions: tuple[str, ...] = column(
         "Quoted qualifiers and settings, or the date said.", "evidence.text", default=()
     )
     reason: str | None = column("A decision's or lesson's reason, quoted.", "evidence.text", default=None)
     alternatives: tuple[str, ...] = column("What a decision rejected, quoted.", "evidence.text", default=())
     inferred: bool = column("Whether the statement goes beyond the quote.", "evidence.text", default=False)
+    worth: float | None = column(
+        "The judges' score for being worth keeping, from 0 to 1.", "evidence.text", default=None
+    )
     extractor: str = column("`local`, or the model that proposed it.", default="local")
     proposed_topic: str | None = column("The topic that a model proposed.", "evidence.text", default=None)
     proposed_object: str | None = column("The object that a model proposed.", "evidence.text", default=None)
@@ -97,6 +102,42 @@ class Assignment:
     )
     period_end: datetime | None = column("That period's end, exclusive.", "claims.quote", default=None)
     precision: Precision | None = column("How exactly the period is named.", "claims.quote", default=None)
+    topic_score: float | None = column("The judges' score for the topic, from 0 to 1.", "claims.quote", default=None)
+    traits: tuple[str, ...] = column(
+        "What else the judges find: `change`, `sensitive`, `went_badly`, `opens_loop` and so on.",
+        "claims.quote",
+        default=(),
+    )
+    meaning: bytes = column("A short int8 vector, by which links are sought.", "claims.quote", default=b"")
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class ClaimLink:
+    """A later claim repeats an earlier one, replaces it, or may."""
+
+    space: str = column("The space of both claims.", "claims.space")
+    id: str = column("Derived from the two claims.", "claims.id")
+    earlier_id: str = column("The earlier claim.", "claims.id", "topics.meaning")
+    earlier_part: int = column("Which of the things that it says.", "topics.part")
+    earlier_evidence_id: str = column("Its message.", "claims.evidence_id")
+    later_id: str = column("The later claim.", "claims.id", "topics.meaning")
+    later_part: int = column("Which of the things that it says.", "topics.part")
+    later_evidence_id: str = column("Its message.", "claims.evidence_id")
+    relation: Relation = column("How the later claim bears on the earlier.", "claims.quote")
+    score: float = column("How sure the judge was, from 0 to 1.", "claims.quote")
+    judged_by: str = column("`judge`, or the language model that was asked.")
+    known_from: datetime = column("When the later claim became known.", "claims.known_from")
+    search_digest: int = column(
+        "A digest of the claims up to the later one: these are not searched again.", "claims.id"
+    )
+
+
+class Replaced(NamedTuple):
+    """An earlier statement that a link says is replaced, or may be."""
+
+    claim_id: str
+    part: int
+    is_sure: bool
 
 
 @dataclass(slots=True, kw_only=True)
@@ -137,7 +178,10 @@ class Statement:
     period_start: datetime | None
     period_end: datetime | None
     precision: Precision | None
-    proposal_id: str | None = None  # the assistant's message that an assent answered
+    traits: tuple[str, ...] = ()
+    proposal_id: str | None = None  # the assistant's message that a yes or a bare answer replied to
+    repeats: str | None = None  # the earlier words that it says again
+    replaces: tuple[Replaced, ...] = ()
     digest: int = 0  # of the other fields
 
     @property

@@ -40,6 +40,8 @@ class Stance(StrEnum):
     ASSERTED = "asserted"
     DRAFT = "draft"  # a draft or proposal: labelled, and displaces nothing
     ASSENT = "assent"  # a clear yes, which is a decision only if it answers an assistant's proposal
+    ANSWER = "answer"  # a few bare words, which are a fact only if they answer an assistant's question
+    SLIGHT = "slight"  # too slight to be a fact, unless it changes or repeats one, or a person rules on it
 
 
 class Timing(StrEnum):
@@ -57,6 +59,14 @@ class Change(StrEnum):
     CHANGE = "change"  # "now", "moved to", "started"
     ENDING = "ending"  # "quit", "no longer"
     CORRECTION = "correction"  # "sorry, I meant"
+
+
+class Relation(StrEnum):
+    """How a later claim bears on an earlier one."""
+
+    SAME = "same"
+    REPLACES = "replaces"
+    MAY_REPLACE = "may_replace"  # both facts stay active, and the earlier is never shown without the later
 
 
 class Precision(StrEnum):
@@ -92,6 +102,9 @@ class Action(StrEnum):
     REINSTATE = "reinstate"  # they are back: it undoes a withdrawal, and never a person's retraction
     FORGET = "forget"
     DISMISS = "dismiss"  # a held claim or imported memory needs no more review; `details["adopted_as"]` is its copy
+    # Whether the spans of the messages `details["later"]` replace the other spans: `details["replaces"]`.
+    # `details["by"]` is person or agent.
+    LINK = "link"
     CLOSE_LOOP = "close_loop"  # `details["state"]` is resolved or abandoned
     ASSUME = "assume"  # the message `details["evidence_id"]` rests on the spans
     RATE = "rate"  # `details["right"]` is the owner's verdict on the sampled `details["fact"]`

@@ -1,6 +1,6 @@
 """Facts as they are stored, on two time axes, and as a read returns them."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from datetime import datetime
 
 from memory_pipeline.schema.columns import column
@@ -20,7 +20,9 @@ class FactVersion:
     group_id: str = column(
         "The statements that can meet share a group.", "claims.subject", "topics.topic", "topics.object"
     )
-    group_digest: str = column("A digest of the group's inputs: an unchanged group is not derived again.", "claims.id")
+    group_digest: str = column(
+        "A digest of its group and those linked to it: unchanged ones are not derived again.", "claims.id"
+    )
     subject: str = column("Whom it is about.", "claims.subject")
     topic: str = column("A key of the vocabulary.", "topics.topic")
     object: str | None = column("What it is about.", "topics.object")
@@ -38,7 +40,7 @@ class FactVersion:
     conditions: tuple[str, ...] = column("What the quote depends on.", "claims.conditions")
     reason: str | None = column("A decision's or lesson's reason, quoted.", "claims.reason")
     alternatives: tuple[str, ...] = column("What a decision rejected, quoted.", "claims.alternatives")
-    proposal_id: str | None = column("The assistant's message that a yes answered.", "evidence.id")
+    proposal_id: str | None = column("The assistant's message that a yes or a bare answer replied to.", "evidence.id")
     inferred: bool = column("Whether the statement goes beyond the quote.", "claims.inferred")
     relayed: bool = column("Whether an agent passed the quote on.", "evidence.origin")
     utc_offset_minutes: int = column("The speaker's time zone.", "claims.utc_offset_minutes")
@@ -50,7 +52,8 @@ class FactVersion:
     precision: Precision | None = column("How exactly `valid_from` is known.", "topics.precision")
     known_from: datetime = column("When the memory began to believe this version.", "claims.known_from")
     known_to: datetime | None = column("When it ceased to; null if it still does.", "claims.known_from")
-    superseded_by: str | None = column("The fact that follows it.", "topics.change")
+    superseded_by: str | None = column("The fact that follows it.", "topics.change", "links.relation")
+    maybe_superseded_by: str | None = column("A later fact that may replace it.", "links.relation")
     disputed_with: str | None = column("The fact that it conflicts with.", "topics.object")
     disputed_until: datetime | None = column(
         "When the dispute is archived; null if a person must end it.", "claims.known_from"
@@ -98,11 +101,13 @@ class Fact:
     draft: bool
     reason: str | None
     alternatives: list[str]
-    proposal: str | None  # the assistant's words that a yes answered
+    proposal: str | None  # the assistant's words that a yes or a bare answer replied to
     superseded_by: str | None
     disputed_with: str | None
     challenged_by: str | None
     retraction_reason: str | None
+    maybe_superseded_by: str | None = None  # a later fact that may replace it; until a person says, both are active
+    replaces: list[str] = field(default_factory=list)  # the facts that it superseded
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)

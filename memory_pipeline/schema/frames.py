@@ -20,6 +20,7 @@ Result = TypeVar("Result")
 TIME = pl.Datetime("us", "UTC")
 _SCALARS: dict[type, pl.DataType] = {
     str: pl.String(),
+    bytes: pl.Binary(),
     int: pl.Int64(),
     float: pl.Float64(),
     bool: pl.Boolean(),
@@ -55,6 +56,8 @@ def _column_type(hint: Any) -> ColumnType:
         return ColumnType(pl.String(), False, container=_from_json)
     if origin is Literal:
         return ColumnType(pl.String(), False, arguments)
+    if issubclass(hint, tuple):
+        return ColumnType(pl.Struct({name: _SCALARS[each] for name, each in get_type_hints(hint).items()}), False)
     if issubclass(hint, Enum):
         return ColumnType(pl.String(), False, tuple(hint))
     return ColumnType(_SCALARS[hint], False)

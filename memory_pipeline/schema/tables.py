@@ -2,7 +2,7 @@
 
 from dataclasses import fields
 
-from memory_pipeline.schema.claims import Assignment, Claim, Quarantined
+from memory_pipeline.schema.claims import Assignment, Claim, ClaimLink, Quarantined
 from memory_pipeline.schema.evidence import Message
 from memory_pipeline.schema.facts import FactVersion
 from memory_pipeline.schema.reflection import Association, Forecast, Loop, Pattern
@@ -16,6 +16,7 @@ MONTHLY_TABLES: dict[str, type] = {
     "search_index": Passage,
 }
 TABLES: dict[str, type] = MONTHLY_TABLES | {
+    "links": ClaimLink,
     "facts": FactVersion,
     "patterns": Pattern,
     "associations": Association,

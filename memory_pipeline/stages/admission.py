@@ -8,6 +8,8 @@ from enum import StrEnum
 from fnmatch import fnmatchcase
 from typing import cast
 
+from memory_pipeline.judges.labels import Use
+from memory_pipeline.judges.words import judge_by_words
 from memory_pipeline.schema.claims import Claim, Quarantined, TrustedSource
 from memory_pipeline.schema.columns import derive_id
 from memory_pipeline.schema.enums import TRUSTED_SOURCES, Kind, Origin, Source, Stance
@@ -30,6 +32,7 @@ _OWN_ORIGINS = (None, Origin.RELAYED, Origin.CONFIRMED)
 _SECOND_HAND_ORIGINS = (Origin.AGENT_NOTE, Origin.IMPORTED_MEMORY)
 _SUPPLIED_CONDITION = re.compile(r"\[([^\[\]]+)\]$")
 _STEM_LETTERS = 4
+_BEYOND_DOUBT = 0.7  # a language model has read more than the word judge, which overrules it only when sure
 
 
 class Refusal(StrEnum):
@@ -46,6 +49,9 @@ class Refusal(StrEnum):
     MEASUREMENT_WITHOUT_SETTING = "measurement_without_setting"
 
 
+_UNASSERTED = {Use.REQUEST: Refusal.REQUEST, Use.HYPOTHETICAL: Refusal.HYPOTHETICAL, Use.VENTING: Refusal.VENTING}
+
+
 @dataclass(frozen=True, slots=True)
 class Candidate:
     """A span that an extractor would keep. Admission decides its final bounds, subject and conditions."""
@@ -59,6 +65,7 @@ class Candidate:
     stance: Stance = Stance.ASSERTED
     topic: str | None = None
     object: str | None = None
+    worth: float | None = None
     extractor: str = "local"
     known_from: datetime | None = None
 
@@ -128,12 +135,18 @@ def _asserted_clauses(passage: Passage, candidate: Candidate) -> Range | Refusal
         parts.pop()
     while len(parts) > 1 and not parts[0].asserts:
         parts.pop(0)
-    if unasserted := [part.mood for part in parts if not part.asserts]:
-        return Refusal(unasserted[0].value)
     first, last = parts[0].start, parts[-1].end
+    judgement = judge_by_words(passage.text[first:last])
+    unasserted = [part.mood for part in parts if not part.asserts]
+    if unasserted and (unasserted[0] is Mood.HYPOTHETICAL or judgement.worth < 0.5):
+        return Refusal(unasserted[0].value)
+    if refusal := next((why for use, why in _UNASSERTED.items() if judgement.use(use) > _BEYOND_DOUBT), None):
+        return refusal
     if set(passage.masked[candidate.start : candidate.end]) <= {QUOTED, *'" .。'}:
         return (first, last) if other_subject(passage, first, last) else Refusal.NOT_OWN_WORDS
-    is_indivisible = parts[0].mood is Mood.STANDING_ORDER or conditions.is_measurement(passage.text[first:last])
+    is_indivisible = (
+        unasserted or judgement.likeliest() is Use.PREFERENCE or conditions.is_measurement(passage.text[first:last])
+    )
     if is_indivisible or other_subject(passage, first, last):
         return first, last
     gaps = list(CLAUSE_BREAK.finditer(passage.masked, first, last))
@@ -199,6 +212,7 @@ def _claim(message: Message, passage: Passage, candidate: Candidate, span: Range
         reason=reason,
         alternatives=alternatives,
         inferred=statement != quote and _goes_beyond(statement, f"{quote} {subject} {OWNER}"),
+        worth=candidate.worth,
         extractor=candidate.extractor,
         proposed_topic=candidate.topic,
         proposed_object=candidate.object,

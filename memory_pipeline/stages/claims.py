@@ -3,60 +3,122 @@
 A message's claims depend on that message alone, so no order of importing can change them.
 """
 
+from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
+from itertools import islice
 
+from memory_pipeline.judges import BY_WORDS, Judgement, Judges, Text
+from memory_pipeline.judges.labels import Use
+from memory_pipeline.judges.words import judge_by_words
 from memory_pipeline.schema.claims import Claim, Extraction, Quarantined
 from memory_pipeline.schema.columns import derive_id
-from memory_pipeline.schema.enums import Kind, Origin, Source, Stance
-from memory_pipeline.schema.evidence import Message
+from memory_pipeline.schema.enums import Action, Kind, Origin, Source, Stance
+from memory_pipeline.schema.evidence import Message, Ruling
 from memory_pipeline.stages.admission import Candidate, Refusal, admit_asserted, admit_confirmed, can_back_a_fact
-from memory_pipeline.stages.extraction.decisions import assent, is_proposal
+from memory_pipeline.stages.extraction.decisions import assent, bare_answer, is_proposal
+from memory_pipeline.stages.extraction.mood import Part
 from memory_pipeline.stages.extraction.passage import Passage
-from memory_pipeline.stages.extraction.selection import classify, select
+from memory_pipeline.stages.extraction.selection import kind_of, parts_to_judge, select
 from memory_pipeline.text import languages
 
-__all__ = ["can_back_a_fact", "extract_claims", "fingerprint", "is_proposal"]
+__all__ = ["can_back_a_fact", "extract_claims", "fingerprint", "is_proposal", "ruled_claims"]
 
-_LANGUAGE_FILES = ("sentences", "grammar", "voice", "mood", "claims", "passing", "admission")
-_RULES_VERSION = 3  # raise it when a change of code alters what is extracted
+_KEEPING_ACTIONS = frozenset({Action.CONFIRM, Action.RETRACT, Action.ASSUME, Action.LINK})
+_LANGUAGE_FILES = ("sentences", "grammar", "voice", "mood", "claims", "admission")
+_RULES_VERSION = 4  # raise it when a change of code alters what is extracted
+_MESSAGES_A_STEP = 4096
 
 
 def fingerprint() -> str:
-    """Changes when the same messages would give other claims."""
+    """Changes when the same messages and judges would give other claims."""
     return derive_id("", _RULES_VERSION, languages.fingerprint(*_LANGUAGE_FILES))
 
 
-def extract_claims(messages: Iterable[Message], trusted_origins: Sequence[str] = ()) -> Extraction:
+def extract_claims(
+    messages: Iterable[Message], trusted_origins: Sequence[str] = (), judges: Judges = BY_WORDS
+) -> Extraction:
     """The claims of these messages, and those that admission held back."""
     extraction = Extraction([], [])
-    for message in messages:
-        if not can_back_a_fact(message, trusted_origins) or not message.text.strip():
-            continue
-        passage = Passage(message.text)
-        verdicts = [_confirmed(message, passage)] if message.origin == Origin.CONFIRMED else _selected(message, passage)
-        for verdict in verdicts:
-            if isinstance(verdict, Quarantined):
-                extraction.quarantined.append(verdict)
-            else:
-                _keep_widest(extraction.claims, verdict)
+    backing = (message for message in messages if can_back_a_fact(message, trusted_origins) and message.text.strip())
+    while step := [(message, Passage(message.text)) for message in islice(backing, _MESSAGES_A_STEP)]:
+        parts = [_parts(message, passage) for message, passage in step]
+        texts = [
+            Text(message.space, message.id, message.text[part.start : part.end])
+            for (message, _), own in zip(step, parts, strict=True)
+            for part in own
+        ]
+        judgements = iter(judges.sentences(texts))
+        for (message, passage), own in zip(step, parts, strict=True):
+            judged = list(zip(own, judgements, strict=False))
+            is_confirmed = message.origin == Origin.CONFIRMED
+            for verdict in [_confirmed(message, passage)] if is_confirmed else _selected(message, passage, judged):
+                if isinstance(verdict, Quarantined):
+                    extraction.quarantined.append(verdict)
+                else:
+                    _keep_widest(extraction.claims, verdict)
     return extraction
+
+
+def ruled_claims(
+    messages: Sequence[Message], claims: Sequence[Claim], rulings: Iterable[Ruling], trusted_origins: Sequence[str]
+) -> list[Claim]:
+    """A claim for each span of one space that a person ruled on and no claim covers, known from the ruling.
+
+    So what was confirmed stays a fact when other judges would drop it.
+    """
+    by_id = {message.id: message for message in messages}
+    ruled = [
+        (span, ruling)
+        for ruling in rulings
+        if ruling.action in _KEEPING_ACTIONS
+        for span in ruling.spans
+        if span.start < span.end and span.evidence_id in by_id
+    ]
+    covered = defaultdict(list)
+    for claim in claims if ruled else ():
+        if claim.stance not in (Stance.ASSENT, Stance.ANSWER):
+            covered[claim.evidence_id].append((claim.start, claim.end))
+    taken = {claim.id for claim in claims} if ruled else set()
+    added = []
+    for span, ruling in ruled:
+        message = by_id[span.evidence_id]
+        if any(start < span.end and span.start < end for start, end in covered[message.id]):
+            continue
+        kind = kind_of(judge_by_words(message.text[span.start : span.end]))
+        candidate = Candidate(span.start, span.end, kind, known_from=ruling.observed_at)
+        verdict = admit_confirmed(message, Passage(message.text), candidate)
+        if isinstance(verdict, Claim) and verdict.id not in taken and can_back_a_fact(message, trusted_origins):
+            added.append(verdict)
+            covered[message.id].append((span.start, span.end))
+    return added
+
+
+def _parts(message: Message, passage: Passage) -> list[Part]:
+    return [] if message.origin == Origin.CONFIRMED else parts_to_judge(passage)
 
 
 def _confirmed(message: Message, passage: Passage) -> Claim | Quarantined:
     start, end = len(message.text) - len(message.text.lstrip()), len(message.text.rstrip())
-    kind, _ = classify(passage.masked)
-    return admit_confirmed(message, passage, Candidate(start, end, kind))
+    return admit_confirmed(message, passage, Candidate(start, end, kind_of(judge_by_words(message.text))))
 
 
-def _selected(message: Message, passage: Passage) -> Iterator[Claim | Quarantined]:
+def _selected(
+    message: Message, passage: Passage, judged: Sequence[tuple[Part, Judgement]]
+) -> Iterator[Claim | Quarantined]:
+    selected = select(message, passage, judged)
     if message.role is Source.USER and (yes := assent(passage)):
         yield admit_asserted(message, passage, Candidate(*yes, Kind.DECISION, stance=Stance.ASSENT), yes)
-    for part in select(passage, is_typed=message.role is Source.USER):
-        kind, stance = classify(passage.masked[part.start : part.end], part.mood)
-        candidate = Candidate(part.start, part.end, kind, stance=stance)
-        verdict = admit_asserted(message, passage, candidate, (part.start, part.end))
+    elif message.role is Source.USER and len(judged) == 1 and (words := bare_answer(passage)):
+        is_reply = judged[0][0].asserts and judged[0][1].use(Use.REQUEST, Use.QUESTION) < 0.8
+        if is_reply and not any(each.stance is not Stance.SLIGHT for each in selected):
+            answer = admit_asserted(message, passage, Candidate(*words, Kind.FACT, stance=Stance.ANSWER), words)
+            yield from [answer] if isinstance(answer, Claim) else []
+            return
+    for start, end, kind, stance, worth in selected:
+        candidate = Candidate(start, end, kind, stance=stance, worth=worth)
+        verdict = admit_asserted(message, passage, candidate, (start, end))
         # A clause that can't be parted from its question is no claim, and gives a person nothing to review.
-        if not (isinstance(verdict, Quarantined) and verdict.reason == Refusal.QUESTION):
+        if isinstance(verdict, Claim) or (verdict.reason != Refusal.QUESTION and stance is not Stance.SLIGHT):
             yield verdict
 
 
@@ -66,5 +128,7 @@ def _keep_widest(claims: list[Claim], claim: Claim) -> None:
         if claims[-1].start <= claim.start and claim.end <= claims[-1].end:
             return
         if claim.start <= claims[-1].start and claims[-1].end <= claim.end:
+            if claim.stance is Stance.SLIGHT and claims[-1].stance is Stance.ASSERTED:
+                return
             claims.pop()
     claims.append(claim)

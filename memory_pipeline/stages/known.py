@@ -7,6 +7,7 @@ from datetime import datetime
 import polars as pl
 
 from memory_pipeline.schema.claims import Statement
+from memory_pipeline.schema.enums import Stance
 from memory_pipeline.schema.evidence import Decision
 from memory_pipeline.stages.statements import SAID_ORDER
 from memory_pipeline.stages.vocabulary import Vocabulary
@@ -53,7 +54,7 @@ def know(
     return Known(
         space=space,
         known_at=known_at,
-        statements=[s for s in statements if (s.claim_id, s.topic) not in void],
+        statements=[s for s in statements if s.stance is not Stance.SLIGHT and (s.claim_id, s.topic) not in void],
         messages=messages.sort(SAID_ORDER),
         decisions=list(decisions),
         superseded=frozenset(ended.filter(~pl.col("void"))["claim_ids"]),

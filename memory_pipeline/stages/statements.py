@@ -1,25 +1,27 @@
 """Claims, their topics and their messages, joined into statements. Only here does a claim meet its neighbours."""
 
+from collections import defaultdict
 from dataclasses import replace
+from zlib import crc32
 
 import polars as pl
 
-from memory_pipeline.schema.claims import OTHER_TOPIC, Statement
-from memory_pipeline.schema.enums import Change, Source, Stance, Timing
+from memory_pipeline.schema.claims import OTHER_TOPIC, Replaced, Statement
+from memory_pipeline.schema.enums import Change, Relation, Source, Stance, Timing
 from memory_pipeline.schema.frames import column_types, from_frame
-from memory_pipeline.stages.claims import is_proposal
+from memory_pipeline.stages.extraction.decisions import is_proposal, topic_asked_about
 from memory_pipeline.stages.topics.corrections import may_replace
-from memory_pipeline.stages.topics.kinds import spread_endings
 from memory_pipeline.stages.topics.preludes import LONGEST_PRELUDE, LONGEST_SEQUEL, announced_change, announced_value
 from memory_pipeline.stages.vocabulary import Vocabulary
 
 # Positions differ with the order of importing, so they only order the messages of one conversation.
 SAID_ORDER = ["observed_at", "conversation", "position"]
 _CORRECTS_WITHIN_SECONDS = 3600
+_FILED_UNDER = ("topic", "object", "value", "negated", "timing", "period_start", "period_end", "precision")
 
 
 def join_statements(
-    evidence: pl.DataFrame, claims: pl.DataFrame, topics: pl.DataFrame, vocabulary: Vocabulary
+    evidence: pl.DataFrame, claims: pl.DataFrame, topics: pl.DataFrame, links: pl.DataFrame, vocabulary: Vocabulary
 ) -> list[Statement]:
     """One space's statements, in the order said."""
     messages = evidence.sort(SAID_ORDER).with_row_index("order")
@@ -33,8 +35,45 @@ def join_statements(
     )
     joined = joined.select(name for name in column_types(Statement) if name in joined.columns)
     statements = from_frame(Statement, joined.with_columns(digest=joined.hash_rows().reinterpret(signed=True)))
-    statements = _link_preludes(_link_assents(statements, messages), messages, vocabulary)
-    return spread_endings(_link_corrections(statements, vocabulary))
+    statements = _link_preludes(_with_what_they_answer(statements, messages), messages, vocabulary)
+    return _with_links(_link_corrections(statements, vocabulary), links, vocabulary)
+
+
+def _with_links(statements: list[Statement], links: pl.DataFrame, vocabulary: Vocabulary) -> list[Statement]:
+    """A repeat is filed with what it repeats, and a slight statement stands if it bears on one that does."""
+    incoming = defaultdict(list)
+    columns = ("later_id", "later_part", "earlier_id", "earlier_part", "relation")
+    for later_id, later_part, *link in links.sort("id").select(columns).iter_rows():
+        incoming[later_id, later_part].append(link)
+    standing: dict[tuple[str, int], Statement] = {}
+    linked = []
+    for said in statements:
+        for claim_id, part, relation in incoming.get((said.claim_id, said.part), ()):
+            if earlier := standing.get((claim_id, part)):
+                said = _linked(said, earlier, Relation(relation), vocabulary)
+        if said.stance is not Stance.SLIGHT:
+            standing[said.claim_id, said.part] = said
+        linked.append(said)
+    return linked
+
+
+def _linked(said: Statement, earlier: Statement, relation: Relation, vocabulary: Vocabulary) -> Statement:
+    digest = said.digest ^ (earlier.digest >> (1 + list(Relation).index(relation)))
+    said = replace(said, stance=Stance.ASSERTED, digest=digest)
+    says_alike = (said.topic, said.object, said.negated) == (earlier.topic, earlier.object, earlier.negated)
+    if relation is Relation.SAME:
+        is_parsed = said.object and earlier.object and said.topic == earlier.topic
+        if is_parsed and (vocabulary.topic(said.topic).single_valued or said.object == earlier.object):
+            return said  # they meet anyway, and their objects say whether they agree
+        same = {name: getattr(earlier, name) for name in _FILED_UNDER}
+        return replace(said, **same, change=Change.NONE, repeats=earlier.repeats or earlier.statement)
+    if relation is Relation.REPLACES and says_alike and None in (said.value, earlier.value):
+        if said.object and vocabulary.topic(said.topic).single_valued:
+            return said
+        said = replace(said, object=None, value=None)  # or else the two would be taken to agree
+    return replace(
+        said, replaces=(*said.replaces, Replaced(earlier.claim_id, earlier.part, relation is Relation.REPLACES))
+    )
 
 
 def _link_preludes(statements: list[Statement], messages: pl.DataFrame, vocabulary: Vocabulary) -> list[Statement]:
@@ -61,22 +100,29 @@ def _link_preludes(statements: list[Statement], messages: pl.DataFrame, vocabula
     return [linked(said) if said.evidence_id in texts and may_follow(said) else said for said in statements]
 
 
-def _link_assents(statements: list[Statement], messages: pl.DataFrame) -> list[Statement]:
-    """A yes stands only if the turn before it is an assistant's proposal. Tool output between them is no turn."""
-    assents = {statement.evidence_id for statement in statements if statement.stance is Stance.ASSENT}
-    if not assents:
+def _with_what_they_answer(statements: list[Statement], messages: pl.DataFrame) -> list[Statement]:
+    """A yes stands only after an assistant's proposal, and a bare answer after its question. Tool output is no turn."""
+    replies = {said.evidence_id for said in statements if said.stance in (Stance.ASSENT, Stance.ANSWER)}
+    if not replies:
         return statements
     turns = messages.filter(pl.col("role").is_in([Source.USER.value, Source.ASSISTANT.value]))
     before = pl.col("id", "role", "text").shift().over("conversation", "project").name.prefix("previous_")
     answered = turns.select("id", before).filter(
-        pl.col("id").is_in(list(assents)), pl.col("previous_role") == Source.ASSISTANT.value
+        pl.col("id").is_in(list(replies)), pl.col("previous_role") == Source.ASSISTANT.value
     )
-    proposals = {id: previous for id, previous, _, text in answered.iter_rows() if is_proposal(text)}
-    return [
-        replace(statement, proposal_id=proposals[statement.evidence_id]) if is_assent else statement
-        for statement in statements
-        if not (is_assent := statement.stance is Stance.ASSENT) or statement.evidence_id in proposals
-    ]
+    previous = {id: (previous_id, text) for id, previous_id, _, text in answered.iter_rows()}
+
+    def placed(said: Statement) -> Statement | None:
+        if said.stance not in (Stance.ASSENT, Stance.ANSWER):
+            return said
+        id, text = previous.get(said.evidence_id, (None, ""))
+        if said.stance is Stance.ASSENT:
+            return replace(said, proposal_id=id) if is_proposal(text) else None
+        if topic := topic_asked_about(text):
+            return replace(said, proposal_id=id, topic=topic, digest=said.digest ^ crc32(topic.encode()))
+        return replace(said, stance=Stance.SLIGHT)
+
+    return [*filter(None, map(placed, statements))]
 
 
 def _link_corrections(statements: list[Statement], vocabulary: Vocabulary) -> list[Statement]:
@@ -85,11 +131,15 @@ def _link_corrections(statements: list[Statement], vocabulary: Vocabulary) -> li
     last: dict[tuple[str | None, str | None, str], Statement] = {}
     for statement in statements:
         speaker = (statement.conversation, statement.project, statement.subject)
+        if statement.stance is Stance.SLIGHT and statement.change is not Change.CORRECTION:
+            linked.append(statement)
+            continue
         if (previous := last.get(speaker)) and _corrects(statement, previous):
             if statement.negated:
                 continue  # "Not Leeds, York": the next part gives the value
             statement = replace(
                 statement,
+                stance=previous.stance,
                 topic=previous.topic,
                 kind=previous.kind,
                 timing=previous.timing,

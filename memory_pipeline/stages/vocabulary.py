@@ -17,6 +17,7 @@ from memory_pipeline.text import languages
 MAX_TOPICS = 500
 MAX_WORDS = 500
 MAX_WORD_LENGTH = 60
+MAX_EXAMPLE_LENGTH = 300
 MAX_DAYS = 36_500
 _TASTES_LAST_DAYS = range(365, 731)
 _BUILT_IN_FILE = Path(languages.__file__).with_name("vocabulary.toml")
@@ -34,6 +35,7 @@ class Topic:
     sensitive: bool = False
     stale_after_days: int | None = None
     words: tuple[str, ...] = ()
+    examples: tuple[str, ...] = ()  # sentences that belong here, so that others like them do too
 
     @property
     def holds_tastes(self) -> bool:
@@ -79,6 +81,7 @@ def add_topic(
     key: str,
     *,
     words: Sequence[str] = (),
+    examples: Sequence[str] = (),
     description: str | None = None,
     single_valued: bool | None = None,
     personal: bool | None = None,
@@ -92,6 +95,7 @@ def add_topic(
     given = {
         "description": description,
         "words": [words] if isinstance(words, str) else list(words) or None,
+        "examples": [examples] if isinstance(examples, str) else list(examples) or None,
         "single_valued": single_valued,
         "personal": personal,
         "sensitive": sensitive,
@@ -105,6 +109,8 @@ def add_topic(
             if key not in known or "words" in settings:
                 before = known[key].words if key in known else ()
                 settings["words"] = list(dict.fromkeys([*before, *settings.get("words", [key.replace("_", " ")])]))
+            if key in known and "examples" in settings:
+                settings["examples"] = list(dict.fromkeys([*known[key].examples, *settings["examples"]]))
             document = tomlkit.parse(_text_of(home_topics_file))
             document.setdefault(key, tomlkit.table()).update(settings)
             topic = _merge(document.unwrap(), home_topics_file)[key]
@@ -141,7 +147,8 @@ def _merge(tables: Mapping[str, Any], path: Path) -> Vocabulary:
     for key, settings in tables.items():
         _check(key, settings, f"{path}, topic {key!r}")
         before = topics.get(key, Topic(key, words=(key.replace("_", " "),)))
-        topics[key] = replace(before, **(settings | {"words": tuple(settings.get("words", before.words))}))
+        lists = {name: tuple(settings[name]) for name in ("words", "examples") if name in settings}
+        topics[key] = replace(before, **(settings | lists))
     return Vocabulary(topics.values())
 
 
@@ -149,11 +156,11 @@ def _is_text(value: object) -> bool:
     return isinstance(value, str) and all(char.isprintable() or char.isspace() for char in value)
 
 
-def _are_words(value: object) -> bool:
+def _are_words(value: object, longest: int = MAX_WORD_LENGTH) -> bool:
     return (
         isinstance(value, list)
         and len(value) <= MAX_WORDS
-        and all(_is_text(word) and len(word) <= MAX_WORD_LENGTH and re.search(r"[^\W_]", word) for word in value)
+        and all(_is_text(word) and len(word) <= longest and re.search(r"[^\W_]", word) for word in value)
     )
 
 
@@ -161,6 +168,10 @@ _FLAG = (lambda value: isinstance(value, bool), "true or false")
 _SETTINGS = {
     "description": (_is_text, "plain text"),
     "words": (_are_words, f"a list of at most {MAX_WORDS} words or phrases of 1 to {MAX_WORD_LENGTH} characters"),
+    "examples": (
+        lambda value: _are_words(value, MAX_EXAMPLE_LENGTH),
+        f"a list of at most {MAX_WORDS} sentences of 1 to {MAX_EXAMPLE_LENGTH} characters",
+    ),
     "single_valued": _FLAG,
     "personal": _FLAG,
     "sensitive": _FLAG,

@@ -15,6 +15,7 @@ _UNSPACED = "\u0e00-\u0e7f\u3040-\u30ff\u3400-\u9fff\uac00-\ud7af\U00020000-\U00
 _UNSPACED_RUN = re.compile(f"[{_UNSPACED}]+")
 _WORD = re.compile(r"[^\W_]+(?:'t\b|\+\+|#)?")
 _ASCII_WORD = re.compile(r"[a-z0-9]+(?:'t\b|\+\+|#)?")
+_TOKEN = re.compile(rf"[{_UNSPACED}]|[^\W_{_UNSPACED}]+(?:\+\+|#)?|[,，:：!！]")
 _ACCENT = re.compile("[\u0300-\u036f]")
 _stemmer, _stemming = Stemmer.Stemmer("english", 0), threading.Lock()
 
@@ -27,6 +28,11 @@ def terms(text: str) -> list[str]:
     for run in _UNSPACED_RUN.findall(_unspaced_stop_words().sub(" ", folded)):
         found += [*run, *map(str.__add__, run, run[1:])]
     return found
+
+
+def tokens(folded: str) -> list[str]:
+    """Every word, each character of a script without spaces, and the marks that shape a sentence."""
+    return _TOKEN.findall(folded)
 
 
 def fold(text: str) -> str:

@@ -18,7 +18,7 @@ from memory_pipeline.schema.enums import Freshness, Kind, Status
 from memory_pipeline.schema.evidence import OWNER, Message
 from memory_pipeline.schema.facts import Fact
 from memory_pipeline.schema.reflection import OPEN_STATES, Loop, LoopState, Pattern
-from memory_pipeline.stages.unclaimed import is_sensitive
+from memory_pipeline.stages.sensitivity import is_sensitive
 from memory_pipeline.text import languages
 
 LATELY = timedelta(days=30)

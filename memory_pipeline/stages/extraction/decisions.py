@@ -2,12 +2,14 @@
 
 import re
 
+from memory_pipeline.judges.words import judge_by_words
 from memory_pipeline.schema.enums import Kind
 from memory_pipeline.stages.extraction.conditions import is_measurement
 from memory_pipeline.stages.extraction.cues import Cue, captured, fold
-from memory_pipeline.stages.extraction.mood import Mood, parts_of
+from memory_pipeline.stages.extraction.mood import parts_of
 from memory_pipeline.stages.extraction.passage import Passage, Range
-from memory_pipeline.text.sentences import CLAUSE_BREAK
+from memory_pipeline.stages.extraction.words import has_content
+from memory_pipeline.text.sentences import CLAUSE_BREAK, sentence_spans
 
 _DECISIONS = Cue("claims", "decisions")
 _REASONS = Cue("claims", "reasons")
@@ -17,19 +19,33 @@ _ALTERNATIVES = Cue("claims", "alternatives")
 _ASSENTS = Cue("claims", "assents")
 _RESERVATIONS = Cue("claims", "reservations")
 _PROPOSALS = Cue("claims", "proposals")
+_OPEN_QUESTIONS = Cue("claims", "open_questions")
 _ERRANDS = Cue("claims", "errands")
 
 _PAUSE = re.compile(rf"{CLAUSE_BREAK.pattern}|[.!] |[。！(（]|$")
 _EDGES = " .!。！)）"
 _LONGEST_ASSENT = 64
+_LONGEST_ANSWER_BYTES = 32
 _LONGEST_AFTERTHOUGHT = 160
 _PROPOSAL_CHARACTERS = 1500
+_TOPIC_IS_CLEAR = 0.25
 
 
 def is_proposal(assistant_text: str) -> bool:
     """Whether an assistant's message opens or closes by putting something forward that a yes would adopt."""
     ends = (assistant_text[:_PROPOSAL_CHARACTERS], assistant_text[-_PROPOSAL_CHARACTERS:])
     return any(_PROPOSALS.search(_ERRANDS.remove(fold(end))) for end in ends)
+
+
+def topic_asked_about(assistant_text: str) -> str | None:
+    """The topic, if an assistant's message closes with an open question about the person or their work."""
+    ending = assistant_text.rstrip()[-_PROPOSAL_CHARACTERS:]
+    if not ending.endswith(("?", "？")):
+        return None
+    question = ending[slice(*sentence_spans(ending)[-1])]
+    judgement = judge_by_words(question)
+    topic = judgement.likeliest_topics()[0]
+    return topic if _OPEN_QUESTIONS.search(fold(question)) and judgement.topic(topic) >= _TOPIC_IS_CLEAR else None
 
 
 def assent(passage: Passage) -> Range | None:
@@ -41,6 +57,13 @@ def assent(passage: Passage) -> Range | None:
             rest = passage.masked[end:]
             return None if len(rest) > _LONGEST_AFTERTHOUGHT or _RESERVATIONS.search(rest) else (start, end)
     return None
+
+
+def bare_answer(passage: Passage) -> Range | None:
+    """The message, if it is a few words that name something and could only be an answer: "Portland"."""
+    if len(passage.sentences) != 1 or len(passage.text.encode(errors="replace")) > _LONGEST_ANSWER_BYTES:
+        return None
+    return passage.sentences[0] if has_content(passage.folded[passage.lead_in(passage.sentences[0]) :]) else None
 
 
 def extend_to_reason(passage: Passage, start: int, end: int, kind: Kind) -> int:
@@ -56,7 +79,7 @@ def extend_to_reason(passage: Passage, start: int, end: int, kind: Kind) -> int:
     # A measurement without its setting would take the decision into quarantine with it.
     if not explains or is_measurement(passage.text[first:last]):
         return end
-    return last if all(part.mood is Mood.STATEMENT for part in parts_of(passage, (first, last))) else end
+    return last if all(part.asserts for part in parts_of(passage, (first, last))) else end
 
 
 def reason(passage: Passage, start: int, end: int, kind: Kind) -> str | None:

@@ -1,4 +1,4 @@
-"""What a sentence asserts. Questions, requests, wishes and venting assert nothing, but may hold a clause that does."""
+"""Where a sentence turns from telling to asking, and the forms that plainly assert nothing."""
 
 import re
 from collections.abc import Iterator
@@ -13,34 +13,22 @@ from memory_pipeline.text.sentences import CLAUSE_BREAK
 _QUESTIONS = Cue("mood", "questions")
 _QUESTION_WORDS = Cue("mood", "question_words")
 _QUESTION_TAGS = Cue("mood", "question_tags")
-_COMMANDS = Cue("mood", "commands")
 _APPEALS = Cue("mood", "appeals")
 _BARE_TURNS = Cue("mood", "bare_turns")
 _DEPENDENT = Cue("mood", "dependent_clauses")
 _INVERTED_CONDITIONS = Cue("mood", "inverted_conditions")
 _FIRST_PERSON = Cue("claims", "first_person")
 _ASIDES = Cue("mood", "asides")
-_STANDING_ORDERS = Cue("mood", "standing_orders")
-_POLITE_ORDERS = Cue("mood", "polite_orders")
-_PRECAUTIONS = Cue("mood", "precautions")
-_LASTING = Cue("mood", "lasting")
-_MOMENTARY = Cue("mood", "momentary")
 _UNREAL = Cue("mood", "unreal")
-_VENTING = Cue("mood", "venting")
-_EXASPERATION = Cue("mood", "exasperation")
-_OUTBURSTS = Cue("mood", "outbursts")
 
 _QUESTION_MARK = re.compile(r"[?？][^\w\"]{0,12}$")
-_EARSHOT_CHARACTERS = 80
 
 
 class Mood(StrEnum):
-    STATEMENT = "statement"
-    STANDING_ORDER = "standing_order"
+    STATEMENT = "statement"  # or an order: only a judge can tell those apart
     QUESTION = "question"
     REQUEST = "request"
     HYPOTHETICAL = "hypothetical"
-    VENTING = "venting"
 
 
 class Part(NamedTuple):
@@ -53,29 +41,26 @@ class Part(NamedTuple):
 
     @property
     def asserts(self) -> bool:
-        return self.mood in (Mood.STATEMENT, Mood.STANDING_ORDER)
+        return self.mood is Mood.STATEMENT
 
 
 def parts_of(passage: Passage, sentence: Range) -> list[Part]:
     """The sentence as one part, or as a question or request with the statements before and after it."""
     offset = sentence[0]
     text = passage.masked[offset : sentence[1]]
-    nearby = passage.masked[max(0, offset - _EARSHOT_CHARACTERS) : sentence[1] + _EARSHOT_CHARACTERS]
     parts = []
-    for start, body, end, form in _split(text, passage.lead_in(sentence)):
-        mood = _mood_of_statement(text[body:end], nearby) if form is Mood.STATEMENT else form
-        parts.append(Part(offset + start, offset + body, offset + end, mood))
+    for start, body, end, mood in _split(text, passage.lead_in(sentence)):
+        is_unreal = mood is Mood.STATEMENT and _UNREAL.search(text[body:end])
+        parts.append(Part(offset + start, offset + body, offset + end, Mood.HYPOTHETICAL if is_unreal else mood))
     return parts
 
 
 def _split(text: str, body: int) -> list[Part]:
     is_dependent = bool(_DEPENDENT.match(text, body))
-    turn = _find_turn(text, body, is_dependent)
+    turn = _find_turn(text, body)
     if turn is None or _INVERTED_CONDITIONS.match(text, body):
         return [Part(0, body, len(text), Mood.STATEMENT)]
     head_end, turn_start, mood = turn
-    if _is_standing_order(text[body:], text[turn_start:], mood):
-        return [Part(0, body, len(text), Mood.STANDING_ORDER)]
     if head_end <= body or is_dependent or _QUESTION_TAGS.match(text, turn_start):
         parts = [Part(0, body, len(text), mood)]
     else:
@@ -88,16 +73,14 @@ def _split(text: str, body: int) -> list[Part]:
     return parts
 
 
-def _find_turn(text: str, body: int, is_dependent: bool = False) -> tuple[int, int, Mood] | None:
+def _find_turn(text: str, body: int) -> tuple[int, int, Mood] | None:
     """Where a sentence turns to asking: the end of what came before, the start of the asking, and its mood."""
     head_end = start = body
     for head_end, start in _clause_gaps(text, body):
         opening = skip_lead_in(text, start) if start > body else start
-        # A bare verb after a comma may share the subject before it, as in "I cook, read and write".
-        may_command = start == body or is_dependent
         if _QUESTIONS.match(text, opening) or (not text.isascii() and _has_question_word(text, opening)):
             return len(text[:head_end].rstrip(", ")), opening, Mood.QUESTION
-        if _APPEALS.match(text, opening) or (may_command and _COMMANDS.match(text, opening)):
+        if _APPEALS.match(text, opening):
             return len(text[:head_end].rstrip(", ")), opening, Mood.REQUEST
     return (head_end, start, Mood.QUESTION) if _QUESTION_MARK.search(text) else None
 
@@ -112,25 +95,3 @@ def _clause_gaps(text: str, body: int) -> Iterator[Range]:
 def _has_question_word(text: str, start: int) -> bool:
     gaps = (CLAUSE_BREAK.search(text, start), _BARE_TURNS.search(text, start + 1))
     return bool(_QUESTION_WORDS.search(text[start : min((gap.start() for gap in gaps if gap), default=len(text))]))
-
-
-def _is_standing_order(sentence: str, asking: str, mood: Mood) -> bool:
-    if mood is Mood.QUESTION:
-        return bool(_POLITE_ORDERS.match(asking) and _LASTING.search(sentence))
-    if _LASTING.search(sentence):
-        return True
-    is_general = any(map(_STANDING_ORDERS.match, {sentence, asking})) or _PRECAUTIONS.search(sentence)
-    return bool(is_general) and not _MOMENTARY.search(sentence)
-
-
-def is_lasting(order: str) -> bool:
-    """Whether an order says in so many words that it outlasts the task at hand."""
-    return bool(_LASTING.search(order))
-
-
-def _mood_of_statement(statement: str, nearby: str) -> Mood:
-    if _UNREAL.search(statement):
-        return Mood.HYPOTHETICAL
-    if _OUTBURSTS.search(statement) and (_VENTING.search(statement) or _EXASPERATION.search(nearby)):
-        return Mood.VENTING
-    return Mood.STATEMENT

@@ -1,205 +1,160 @@
-"""Which statements are worth remembering, and of what kind they are."""
+"""Which parts of a message to keep, given what the judges made of each."""
 
 import re
-from enum import IntEnum
+from collections.abc import Sequence
+from typing import NamedTuple
 
-from memory_pipeline.schema.enums import Kind, Stance
+from memory_pipeline.judges import Judgement
+from memory_pipeline.judges.labels import KEPT_USES, Trait, Use
+from memory_pipeline.schema.enums import Kind, Origin, Source, Stance
+from memory_pipeline.schema.evidence import Message
+from memory_pipeline.stages.extraction.conditions import is_measurement
 from memory_pipeline.stages.extraction.cues import Cue
 from memory_pipeline.stages.extraction.joining import join_related
-from memory_pipeline.stages.extraction.mood import Mood, Part, is_lasting, parts_of
-from memory_pipeline.stages.extraction.occasion import Occasion, is_deep_inside
+from memory_pipeline.stages.extraction.mood import Mood, Part, parts_of
 from memory_pipeline.stages.extraction.passage import Passage
-from memory_pipeline.stages.extraction.passing import is_about_the_task, is_consulting, is_status
-from memory_pipeline.stages.extraction.words import concreteness, has_content, is_vague
-from memory_pipeline.text.languages import HAN
+from memory_pipeline.stages.extraction.words import has_content
 
-_FIRST_PERSON = Cue("claims", "first_person")
+WORTH_KEEPING = 0.5
+WORTH_A_LINK = 0.12  # below `WORTH_KEEPING`, a sentence is kept only if it changes a fact
+_WORTH_BEYOND_DOUBT = 0.85  # asked of a question, and of a sentence in a document
+_TRAIT_SHOWS = 0.5
+_LONGEST_JOINED = 280
+_FRAGMENT_BYTES = 20
+_DOCUMENT_CHARACTERS = 1200
+_BOOK_CHARACTERS = 4000
+_COVER_NOTE_CHARACTERS = 500
+_LINE_BREAK = re.compile(r"\S\s*\n")
+
 _SINGULAR = Cue("claims", "first_person_singular")
-_SPEAKER_AS_SUBJECT = Cue("claims", "speaker_as_subject")
-_IMPLIED_SELF = Cue("claims", "implied_self")
-_SECOND_PERSON = Cue("claims", "second_person")
-_SMALL_TALK = Cue("claims", "small_talk")
-_REMARKS = Cue("claims", "remarks")
-_INTENTIONS = Cue("claims", "intentions")
-_PRINTOUTS = Cue("claims", "printouts")
-_OBJECTIONS = Cue("mood", "objections")
-_MOODS = Cue("claims", "moods")
 _CORRECTIONS = Cue("claims", "corrections")
-_CLOSINGS = Cue("claims", "closings")
-_RULES = Cue("claims", "rules")
-_TIMES = Cue("claims", "times")
-_FINITE_VERBS = Cue("claims", "finite_verbs")
-_NARRATIVE = Cue("claims", "narrative")
 _DRAFTS = Cue("claims", "drafts")
-_DECISIONS = Cue("claims", "decisions")
-_LESSONS = Cue("claims", "lessons")
+_PERSONAS = Cue("voice", "personas")
+_COMMISSIONS = Cue("voice", "commissions")
 _KINDS = {
-    Kind.PREFERENCE: Cue("claims", "preferences"),
-    Kind.PLAN: Cue("claims", "plans"),
-    Kind.EVENT: Cue("claims", "events"),
+    Use.PREFERENCE: Kind.PREFERENCE,
+    Use.DECISION: Kind.DECISION,
+    Use.LESSON: Kind.LESSON,
+    Use.EVENT: Kind.EVENT,
+    Use.PLAN: Kind.PLAN,
 }
 
-# A number, a title, an identifier, a name that is not someone being addressed, or a foreign term in Chinese.
-_PARTICULAR = re.compile(
-    rf"[\d`_《]|\w[./]\w|[a-z] [\"“]|[a-z] (?!I\b)[A-Z]|[A-Za-z][A-Z]|[{HAN}] ?[A-Za-z]|[A-Za-z] ?[{HAN}]"
-)
-_BARE_QUOTATION = re.compile(r'"_+"(?:\W*| ?[-—–~].*)')
-_ADDRESSEE = re.compile(r", [A-Z][a-z]+[.!]*$")
-_RUNS_ON = re.compile(rf"[A-Za-z] [{HAN}]|[{HAN}]{{2}}")
-_FIGURE = re.compile(r"\d")
-_TERSE_BYTES = 40  # bytes, as a Chinese character says as much as three letters
+
+class Selected(NamedTuple):
+    start: int
+    end: int
+    kind: Kind
+    stance: Stance
+    worth: float
 
 
-class Worth(IntEnum):
-    NOTHING = 0
-    PASSABLE = 1  # kept only if the message says nothing better
-    CLEAR = 2
+def parts_to_judge(passage: Passage) -> list[Part]:
+    """The author's own sentences, in parts. A sentence that was cut follows its parts once more, whole."""
+    parts: list[Part] = []
+    wholes = []
+    for start, end in passage.sentences:
+        if not _is_deep_inside(passage, start, end):
+            parts += (own := parts_of(passage, (start, end)))
+            if len(own) > 1:
+                wholes.append(Part(start, own[0].body, end, next(part.mood for part in own if not part.asserts)))
+    return [part for part in (*join_related(passage, parts), *wholes) if _says_something(passage, part)]
 
 
-def select(passage: Passage, *, is_typed: bool) -> list[Part]:
-    """The parts of a message to keep: all that are clearly worth it, or else the fullest passable one.
-
-    How the work stands is chatter when a person types it, and is the very news of a tool that reports it.
-    """
-    read = {span: parts_of(passage, span) for span in passage.prose if not is_deep_inside(passage, *span)}
-    if not any(part.asserts for parts in read.values() for part in parts):
-        return []  # most messages end here, before the dearer question of whose words they hold
-    occasion = Occasion(passage, [part for parts in read.values() for part in parts])
-    parts = join_related(passage, [part for span in passage.sentences for part in read.get(span, ())])
-    rated = [(part, _worth(passage, part, occasion, is_typed)) for part in parts if part.asserts]
-    if clear := [part for part, worth in rated if worth is Worth.CLEAR]:
-        return clear
-    passable = [part for part, worth in rated if worth is Worth.PASSABLE and not occasion.sets_a_task]
-    return sorted(passable, key=lambda part: -concreteness(passage.masked[part.body : part.end]))[:1]
+def kind_of(judgement: Judgement) -> Kind:
+    return _KINDS.get(judgement.likeliest(KEPT_USES), Kind.FACT)
 
 
-def classify(text: str, mood: Mood = Mood.STATEMENT) -> tuple[Kind, Stance]:
-    """The kind of a folded statement, and whether it is only a draft."""
-    stance = Stance.DRAFT if _DRAFTS.search(text) else Stance.ASSERTED
-    if _DECISIONS.search(text):
-        return Kind.DECISION, stance
-    if _LESSONS.search(text):
-        return Kind.LESSON, stance
-    if stance is Stance.DRAFT:
-        return Kind.PLAN, stance
-    # The first cue belongs to the main verb: "I went to a cafe that I love" is an event.
-    found = [(match.start(), kind) for kind, cue in _KINDS.items() if (match := cue.search(text))]
-    position, kind = min(found, key=lambda cue: cue[0], default=(len(text), Kind.FACT))
-    if (mood is Mood.STANDING_ORDER and (kind, position) != (Kind.PLAN, 0)) or _RULES.search(text):
-        return Kind.PREFERENCE, stance
-    return kind, stance
-
-
-def _worth(passage: Passage, part: Part, occasion: Occasion, is_typed: bool) -> Worth:
-    whole, body = passage.masked[part.start : part.end], passage.masked[part.body : part.end]
-    if _CLOSINGS.match(body) or _MOODS.match(body):
-        return Worth.CLEAR
-    if _says_nothing(passage, part):
-        return Worth.NOTHING
-    if part.mood is Mood.STANDING_ORDER:
-        is_for_one_task = occasion.is_commission and (occasion.is_document or not is_lasting(body))
-        return Worth.NOTHING if is_for_one_task or _SMALL_TALK.match(body) else Worth.CLEAR
-    worth = _worth_of_statement(passage, part, occasion)
-    if not worth or is_about_the_task(whole, body, occasion) or (is_typed and is_status(whole, body)):
-        return Worth.NOTHING
-    return Worth.NOTHING if is_consulting(body, occasion) and not _is_specific(passage, part) else worth
-
-
-def _worth_of_statement(passage: Passage, part: Part, occasion: Occasion) -> Worth:
-    whole, body = passage.masked[part.start : part.end], passage.masked[part.body : part.end]
-    if _CORRECTIONS.match(whole):
-        return Worth.CLEAR
-    if occasion.is_document and not (_SINGULAR.search(body) or _DECISIONS.search(body)):
-        return Worth.NOTHING  # the "we" of a long text is mostly its publisher
-    if _SECOND_PERSON.match(body) and not _SINGULAR.search(body) and not _is_know_how(whole):
-        return Worth.NOTHING  # it is about the listener, even with a "we" in it
-    if (self_at := _first_word_about_self(body)) is not None:
-        return _worth_about_self(passage, part, self_at)
-    if _SMALL_TALK.match(body):
-        return Worth.NOTHING
-    if _PRINTOUTS.search(body) and not _LESSONS.search(whole):
-        return Worth.NOTHING
-    if not occasion.is_document and _is_know_how(whole):
-        return Worth.CLEAR
-    if occasion.is_impersonal:
-        return Worth.NOTHING
-    if _IMPLIED_SELF.match(body) and (not _SECOND_PERSON.search(body) or concreteness(body, most=3) > 2):
-        return _worth_about_self(passage, part, 0)
-    is_stray_line = occasion.shows_output and not body.endswith((".", "!", "。", "！"))
-    return Worth.NOTHING if is_stray_line else _worth_about_the_world(passage, part)
-
-
-def _is_know_how(statement: str) -> bool:
-    return any(cue.search(statement) for cue in (_DECISIONS, _LESSONS, _DRAFTS, _RULES))
-
-
-def _says_nothing(passage: Passage, part: Part) -> bool:
-    """Whether a part is empty words, a heading, a bare quotation or an objection of the moment."""
-    body = passage.masked[part.body : part.end]
-    if body.rstrip("*").endswith((":", "：")) or _BARE_QUOTATION.fullmatch(body) or _OBJECTIONS.match(body):
-        return True
-    if part.start < part.body and _OBJECTIONS.match(passage.masked[part.start : part.end]):
-        return True
-    addressee = _ADDRESSEE.search(passage.text, part.body, part.end)
-    if addressee and not _CORRECTIONS.match(body):
-        body = body[: addressee.start() - part.body]
-    return not has_content(body)
-
-
-def _worth_about_self(passage: Passage, part: Part, self_at: int) -> Worth:
-    body = passage.masked[part.body : part.end]
-    is_terse = len(body.encode(errors="replace")) <= _TERSE_BYTES
-    if is_terse and len(passage.sentences) == 1 and not _SECOND_PERSON.search(body):
-        return Worth.CLEAR
-    concrete = concreteness(body, most=2)
-    is_comment = _SECOND_PERSON.search(body) or (self_at > 0 and _REMARKS.match(body))
-    is_thin = concrete < (1 if is_terse else 2)
-    # "It helps me face any obstacle" only reflects on something else, in words that would fit anything.
-    is_musing = self_at > 0 and not _tells_of_the_speaker(body) and is_vague(body)
-    if not (is_thin or is_comment or is_musing or _INTENTIONS.match(body)):
-        return Worth.CLEAR
-    if _is_specific(passage, part):
-        return Worth.CLEAR if concrete else Worth.PASSABLE
-    return Worth.PASSABLE if concrete > (1 if is_musing or is_comment else 0) else Worth.NOTHING
-
-
-def _tells_of_the_speaker(body: str) -> bool:
-    """Whether a clause with the speaker as its subject holds anything concrete."""
-    subject = _SPEAKER_AS_SUBJECT.search(body)
-    return bool(subject and concreteness(body[subject.start() :], most=1))
-
-
-def _worth_about_the_world(passage: Passage, part: Part) -> Worth:
-    body = passage.masked[part.body : part.end]
-    if _SECOND_PERSON.search(body) or _FIRST_PERSON.match(body) or _REMARKS.search(body):
-        return Worth.NOTHING
-    if _RUNS_ON.match(passage.text, part.end - 1):
-        return Worth.NOTHING  # it only names what the request after it is about
-    has_substance = concreteness(body, most=2) > 1
-    if not _FINITE_VERBS.search(body):
-        # A fragment may answer a question. Without a full stop it is a heading, an item of a list or a search.
-        is_complete = body.endswith((".", "!")) or (len(passage.sentences) == 1 and _FIGURE.search(body))
-        return Worth.PASSABLE if has_substance and is_complete else Worth.NOTHING
-    if has_substance and _is_specific(passage, part):
-        return Worth.CLEAR
-    if is_vague(body) and not _is_specific(passage, part):
-        return Worth.NOTHING
-    return Worth.PASSABLE if has_substance or _NARRATIVE.search(body) else Worth.NOTHING
-
-
-def _is_specific(passage: Passage, part: Part) -> bool:
-    named = _PARTICULAR.search(passage.text, part.body, part.end)
-    return bool(named or _TIMES.search(passage.masked[part.body : part.end]))
-
-
-def _first_word_about_self(body: str) -> int | None:
-    """Where a clause tells something about the speaker, beyond keeping the conversation going."""
-    chatter_end = 0
-    for pronoun in _FIRST_PERSON.finditer(body):
-        if pronoun.start() < chatter_end:
+def select(message: Message, passage: Passage, judged: Sequence[tuple[Part, Judgement]]) -> list[Selected]:
+    """In the order of the text. Where two overlap, the caller keeps the wider."""
+    is_commission = _is_commission(passage, judged)
+    chosen: list[Selected] = []
+    for part, judgement in judged:
+        kind, worth = kind_of(judgement), _worth(message, passage, part, judgement)
+        if is_commission and not _SINGULAR.search(passage.masked[part.start : part.end]):
+            continue  # a rule for one piece of writing, or its material
+        stance = Stance.ASSERTED if worth >= WORTH_KEEPING else Stance.SLIGHT
+        if part.asserts and _DRAFTS.search(passage.masked[part.start : part.end]):
+            kind, stance = kind if kind in (Kind.DECISION, Kind.LESSON) else Kind.PLAN, Stance.DRAFT
+        elif worth < WORTH_A_LINK:
             continue
-        if chatter := _SMALL_TALK.match(body, pronoun.start()):
-            chatter_end = chatter.end()
-        elif has_content(body[pronoun.start() :]) or not chatter_end:
-            return pronoun.start()
-    return None
+        inner = [each for each in chosen if part.start <= each.start and each.end <= part.end]
+        if inner and (stance is Stance.SLIGHT or (kind is not Kind.PREFERENCE and _any_kept(inner))):
+            continue  # its statement stands without the asking
+        found = Selected(part.start, part.end, kind, stance, round(judgement.worth, 2))
+        chosen = [each for each in chosen if each not in inner]
+        if _leans_back(passage, part, judgement):
+            found = _with_what_it_leans_on(passage, found, chosen, judged)
+        chosen.append(found)
+    return sorted(chosen)
+
+
+def _worth(message: Message, passage: Passage, part: Part, judgement: Judgement) -> float:
+    """The judge's score, in the light of what the judge can't see: the message and where it came from."""
+    words, worth = passage.masked[part.start : part.end], judgement.worth
+    if part.mood is Mood.HYPOTHETICAL:
+        return 0.0
+    if part.mood is Mood.QUESTION:
+        return worth if worth >= _WORTH_BEYOND_DOUBT else 0.0
+    if message.origin == Origin.RELAYED or (_CORRECTIONS.match(words) and part.asserts):
+        return 1.0
+    if message.role is not Source.USER:
+        # How things stand this minute is chatter from a person, and is the very news of a tool.
+        return worth + judgement.use(Use.MOMENTARY, Use.PASTED)
+    if len(passage.text) > _DOCUMENT_CHARACTERS and "\n" in passage.text:
+        is_own = _SINGULAR.search(words) or judgement.likeliest() is Use.DECISION
+        return worth if is_own and worth >= _WORTH_BEYOND_DOUBT else 0.0
+    return worth
+
+
+def _any_kept(selected: Sequence[Selected]) -> bool:
+    return any(each.stance is not Stance.SLIGHT for each in selected)
+
+
+def _says_something(passage: Passage, part: Part) -> bool:
+    body = passage.masked[part.body : part.end]
+    return any(map(str.isalnum, body)) and not body.rstrip("*").endswith((":", "："))
+
+
+def _is_commission(passage: Passage, judged: Sequence[tuple[Part, Judgement]]) -> bool:
+    """Whether the message orders a piece of writing, or casts the assistant in a part."""
+    return any(
+        _PERSONAS.search(words) or (judgement.likeliest() is Use.REQUEST and _COMMISSIONS.search(words))
+        for part, judgement in judged
+        if (words := passage.masked[part.body : part.end])
+    )
+
+
+def _leans_back(passage: Passage, part: Part, judgement: Judgement) -> bool:
+    body = passage.masked[part.body : part.end]
+    is_fragment = len(body.encode(errors="replace")) <= _FRAGMENT_BYTES and not _SINGULAR.search(body)
+    return part.asserts and (
+        is_fragment or not has_content(body) or judgement.trait(Trait.NEEDS_CONTEXT) > _TRAIT_SHOWS
+    )
+
+
+def _with_what_it_leans_on(
+    passage: Passage, found: Selected, chosen: list[Selected], judged: Sequence[tuple[Part, Judgement]]
+) -> Selected:
+    """ "never floats" joins "all money is ints in cents." A claim that it joins is taken out of `chosen`."""
+    before = next((part for part, _ in reversed(judged) if part.end <= found.start), None)
+    if not before or not before.asserts or passage.text[before.end : found.start].strip(" "):
+        return found
+    previous = chosen[-1] if chosen and chosen[-1].end == before.end else None
+    start = previous.start if previous else before.start
+    # A measurement without its setting would take its neighbour into quarantine with it.
+    if found.end - start > _LONGEST_JOINED or is_measurement(passage.text[start : found.end]):
+        return found
+    if previous:
+        chosen.pop()
+    lead = previous if previous and _any_kept([previous]) else found
+    return lead._replace(start=start, end=found.end)
+
+
+def _is_deep_inside(passage: Passage, start: int, end: int) -> bool:
+    """Whether a span lies in the body of a text too long to have been typed. Its sender speaks before and after it."""
+    text = passage.text
+    if len(text) <= _BOOK_CHARACTERS:
+        return False
+    opens = end <= _COVER_NOTE_CHARACTERS and not _LINE_BREAK.search(text, 0, start)
+    closes = len(text) - start <= _COVER_NOTE_CHARACTERS and "\n" not in text[end:].rstrip()
+    return not (opens or closes)

@@ -3,7 +3,6 @@
 import re
 from collections.abc import Iterator
 from functools import cache
-from itertools import islice
 
 from memory_pipeline.stages.extraction.cues import Cue
 from memory_pipeline.text.languages import HAN, LANGUAGES, load
@@ -13,7 +12,6 @@ _MARKS = re.compile(r"(?:\d{1,2}[.)、] ?(?!\d)|\[[ x]\]|[^\w\"$])*")
 _WORD = re.compile(rf"([^\W{HAN}]+)(?:'[a-z]+)?|([{HAN}]+)")
 _HAN_RUN = re.compile(f"[{HAN}]")
 _MOST_LEAD_INS = 6
-_ENOUGH_CONCRETE_WORDS = 3
 
 
 def skip_lead_in(sentence: str, start: int = 0) -> int:
@@ -37,24 +35,8 @@ def has_content(folded: str) -> bool:
 
 
 def content_words(folded: str) -> Iterator[str]:
-    """The words that are neither grammar nor small talk."""
-    return _words_but(folded, "empty_words")
-
-
-def concreteness(folded: str, most: int | None = None) -> int:
-    """How many content words would not fit just any life, as "journey" does. Counting stops at `most`."""
-    return sum(1 for _ in islice(_words_but(folded, "empty_words", "vague_words"), most))
-
-
-def is_vague(folded: str) -> bool:
-    """Whether it has few concrete words, and more that would fit any life."""
-    concrete = concreteness(folded, most=_ENOUGH_CONCRETE_WORDS)
-    return concrete < _ENOUGH_CONCRETE_WORDS and sum(1 for _ in content_words(folded)) > 2 * concrete
-
-
-def _words_but(folded: str, *lists: str) -> Iterator[str]:
-    """Chinese has no spaces, so what is left of it is cut into pairs of characters."""
-    empty, empty_inside_a_run = _listed(lists)
+    """The words that are neither grammar nor small talk. What is left of Chinese is cut into pairs of characters."""
+    empty, empty_inside_a_run = _empty_words()
     for match in _WORD.finditer(folded):
         if han := match[2]:
             yield from (run[at : at + 2] for run in empty_inside_a_run.split(han) for at in range(0, len(run), 2))
@@ -63,7 +45,7 @@ def _words_but(folded: str, *lists: str) -> Iterator[str]:
 
 
 @cache
-def _listed(lists: tuple[str, ...]) -> tuple[frozenset[str], re.Pattern[str]]:
-    words = frozenset(word for code in LANGUAGES for key in lists for word in load(code, "grammar")[key].split())
+def _empty_words() -> tuple[frozenset[str], re.Pattern[str]]:
+    words = frozenset(word for code in LANGUAGES for word in load(code, "grammar")["empty_words"].split())
     unspaced = sorted(filter(_HAN_RUN.match, words), key=lambda word: (-len(word), word))
     return words, re.compile("|".join(unspaced))

@@ -1,7 +1,7 @@
 """The fact engine: a pure function from a group's statements and people's decisions to its versions."""
 
-from memory_pipeline.stages.facts.groups import derive_facts, group_of, refresh_facts
+from memory_pipeline.stages.facts.groups import derive_facts, group_of, linked_groups, refresh_facts
 
-VERSION = 2
+VERSION = 3
 
-__all__ = ["VERSION", "derive_facts", "group_of", "refresh_facts"]
+__all__ = ["VERSION", "derive_facts", "group_of", "linked_groups", "refresh_facts"]

@@ -1,15 +1,15 @@
 """Which statements meet, and which groups need deriving again."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 
 from memory_pipeline.schema.claims import Statement
 from memory_pipeline.schema.columns import derive_id
-from memory_pipeline.schema.enums import Change
-from memory_pipeline.schema.evidence import Decision
+from memory_pipeline.schema.enums import Action, Change
+from memory_pipeline.schema.evidence import Ruling
 from memory_pipeline.schema.facts import FactVersion
 from memory_pipeline.stages.facts.rulings import Rulings
-from memory_pipeline.stages.facts.timeline import plain_words
+from memory_pipeline.stages.facts.timeline import words_of
 from memory_pipeline.stages.facts.versions import Group, derive_versions
 from memory_pipeline.stages.vocabulary import Vocabulary
 
@@ -19,40 +19,62 @@ def group_of(statement: Statement, vocabulary: Vocabulary) -> str:
     if topic.single_valued and (statement.object or statement.change is Change.ENDING):
         about = ""
     else:
-        about = statement.object or f'"{plain_words(statement.statement)}"'  # it meets only its own repetitions
+        about = statement.object or f'"{words_of(statement)}"'  # without a link, it meets only its repetitions
     project = None if topic.personal else statement.project
     return derive_id("g", statement.space, statement.subject, statement.topic, project, about)
 
 
 def derive_facts(
-    statements: Iterable[Statement], decisions: Sequence[Decision], vocabulary: Vocabulary
+    statements: Iterable[Statement], rulings: Sequence[Ruling], vocabulary: Vocabulary
 ) -> list[FactVersion]:
     """Every version of every fact."""
-    return refresh_facts(statements, decisions, vocabulary, {})[0]
+    return refresh_facts(statements, rulings, vocabulary, {})[0]
 
 
 def refresh_facts(
-    statements: Iterable[Statement], decisions: Sequence[Decision], vocabulary: Vocabulary, stored: Mapping[str, str]
+    statements: Iterable[Statement], rulings: Sequence[Ruling], vocabulary: Vocabulary, stored: Mapping[str, str]
 ) -> tuple[list[FactVersion], set[str]]:
     """The versions of the groups whose digest is not the stored one, and the stored groups that are out of date."""
-    rulings = Rulings(decisions)
+    ruled = Rulings(rulings)
     versions, outdated = [], set(stored)
-    for group in _groups(statements, rulings, vocabulary):
-        if stored.get(group.id) == group.digest:
-            outdated.remove(group.id)
+    for members in linked_groups(statements, ruled, vocabulary):
+        inputs = [
+            (said.digest, said.proposal_id, *[(r.action, r.observed_at, r.note, r.details) for r in ruled.on(said)])
+            for _, said in members
+        ]
+        digest, groups = derive_id("", inputs), {group.id for group, _ in members}
+        if all(stored.get(group) == digest for group in groups):
+            outdated -= groups
         else:
-            versions += derive_versions(group, rulings)
+            versions += derive_versions(members, digest, ruled)
     return versions, outdated
 
 
-def _groups(statements: Iterable[Statement], rulings: Rulings, vocabulary: Vocabulary) -> Iterator[Group]:
-    members = defaultdict(list)
-    for statement in statements:
-        members[group_of(statement, vocabulary)].append(statement)
-    for id, said in members.items():
-        inputs = [
-            (each.digest, each.proposal_id, *[(d.action, d.observed_at, d.note, d.details) for d in rulings.on(each)])
-            for each in said
-        ]
-        project = None if vocabulary.topic(said[0].topic).personal else said[0].project
-        yield Group(id, derive_id("", inputs), project, said)
+def linked_groups(
+    statements: Iterable[Statement], rulings: Rulings, vocabulary: Vocabulary
+) -> list[list[tuple[Group, Statement]]]:
+    """The statements that must be derived together, each with its group, in the order said."""
+    placed = [
+        (Group(group_of(said, vocabulary), None if vocabulary.topic(said.topic).personal else said.project), said)
+        for each in statements
+        if (said := rulings.kept(each))
+    ]
+    leaders: dict[str, str] = {}
+
+    def leader(group: str) -> str:
+        while (above := leaders.get(group, group)) != group:
+            leaders[group] = leaders.get(above, above)
+            group = leaders[group]
+        return group
+
+    groups = {(said.claim_id, said.part): group.id for group, said in placed}
+    by_ruling: dict[int, str] = {}
+    for group, said in placed:
+        linked = [groups.get((earlier.claim_id, earlier.part)) for earlier in said.replaces]
+        linked += [by_ruling.setdefault(id(r), group.id) for r in rulings.on(said) if r.action is Action.LINK]
+        for other in filter(None, linked):
+            leaders[leader(other)] = leader(group.id)
+    together = defaultdict(list)
+    for group, said in placed:
+        together[leader(group.id)].append((group, said))
+    return list(together.values())

@@ -8,7 +8,7 @@ from functools import cached_property
 from memory_pipeline.schema.claims import Statement
 from memory_pipeline.schema.columns import derive_id
 from memory_pipeline.schema.enums import Action, Change, Origin, Precision, Stance, Timing
-from memory_pipeline.schema.evidence import Decision
+from memory_pipeline.schema.evidence import Ruling
 from memory_pipeline.stages.topics.amounts import RUNNING_TOTAL
 from memory_pipeline.stages.topics.places import regions_of
 
@@ -17,26 +17,28 @@ _NOT_WORDS = re.compile(r"[\W_]+")
 
 
 @dataclass(eq=False)
-class Entry:
+class Testimony:
     """A statement, and what a person has said of it so far."""
 
     statement: Statement
+    group: str
     order: int  # in which it was said
     confirmed_at: datetime | None = None
     pinned: bool = False
-    dismissal: Decision | None = None  # the retraction or overruling that takes it off the timeline
+    dismissal: Ruling | None = None  # the retraction or overruling that takes it off the timeline
+    belief: "Belief | None" = None  # where the timeline has put it
 
-    def obey(self, decision: Decision) -> None:
-        if decision.action is Action.CONFIRM:
-            self.confirmed_at, self.dismissal = decision.observed_at, None
-            self.pinned = decision.details.get("pin", self.pinned)
-        elif decision.action is Action.WITHDRAW:
-            self.dismissal = self.dismissal or decision
-        elif decision.action is Action.REINSTATE:
+    def obey(self, ruling: Ruling) -> None:
+        if ruling.action is Action.CONFIRM:
+            self.confirmed_at, self.dismissal = ruling.observed_at, None
+            self.pinned = ruling.details.get("pin", self.pinned)
+        elif ruling.action is Action.WITHDRAW:
+            self.dismissal = self.dismissal or ruling
+        elif ruling.action is Action.REINSTATE:
             if self.dismissal and self.dismissal.action is Action.WITHDRAW:
                 self.dismissal = None
         else:
-            self.confirmed_at, self.pinned, self.dismissal = None, False, decision
+            self.confirmed_at, self.pinned, self.dismissal = None, False, ruling
 
     @cached_property
     def at(self) -> datetime:
@@ -63,27 +65,29 @@ class Entry:
 class Belief:
     """Entries that agree: one fact."""
 
-    first: Entry  # the first said, which gives the fact its id
-    lead: Entry  # the one that it quotes
+    first: Testimony  # the first said, which gives the fact its id
+    lead: Testimony  # the one that it quotes
     valid_from: datetime | None
     valid_to: datetime | None
     precision: Precision | None
-    entries: list[Entry] = field(default_factory=list)
+    entries: list[Testimony] = field(default_factory=list)
     confirmed_at: datetime | None = None
     pinned: bool = False
     successor: "Belief | None" = None
     rival: "Belief | None" = None
     disputed_until: datetime | None = None
     challenger: "Belief | None" = None
+    doubter: "Belief | None" = None  # a later one that may replace it
 
     @classmethod
-    def of(cls, entry: Entry) -> "Belief":
+    def of(cls, entry: Testimony) -> "Belief":
         belief = cls(entry, entry, *_validity(entry.statement))
         belief.join(entry)
         return belief
 
-    def join(self, entry: Entry) -> None:
+    def join(self, entry: Testimony) -> None:
         self.entries.append(entry)
+        entry.belief, self.doubter = self, None
         self.first = min(self.first, entry, key=lambda each: each.order)
         self.lead = min(self.lead, entry, key=_least_detail_last)
         self.pinned |= entry.pinned
@@ -101,13 +105,14 @@ class Timeline:
     def __init__(self) -> None:
         self.sequence: list[Belief] = []
         self.aside: dict[object, Belief] = {}
+        self.closed: list[Belief] = []
         self.last_rank: tuple[datetime, bool, int] | None = None
 
     @property
     def beliefs(self) -> list[Belief]:
-        return [*self.sequence, *self.aside.values()]
+        return [*self.closed, *self.sequence, *self.aside.values()]
 
-    def add(self, entry: Entry) -> list[Belief]:
+    def add(self, entry: Testimony) -> list[Belief]:
         """Returns the beliefs that may have changed."""
         if not entry.competes:
             return [self._set_aside(entry)]
@@ -129,7 +134,7 @@ class Timeline:
             return [self._set_aside(entry)]  # "I don't live in Bern" says nothing of Lyon
         if _is_another_total(held, said):
             return [self._set_aside(entry)]
-        if _is_protected(current, entry):
+        if is_protected(current, entry):
             challenger = self._set_aside(entry, key=(current.id, said.object, said.negated, said.value))
             challenger.rival, current.challenger = current, challenger
             return [current, challenger]
@@ -140,7 +145,15 @@ class Timeline:
             return self.sequence[-1:]
         return self._succeed(current, entry)
 
-    def _succeed(self, current: Belief, entry: Entry) -> list[Belief]:
+    def close(self, belief: Belief) -> None:
+        """Something outside the group has replaced it, so the same words said again begin another fact."""
+        if self.sequence and self.sequence[-1] is belief:
+            self.closed += self.sequence
+            self.sequence = []
+        for key in [key for key, each in self.aside.items() if each is belief]:
+            self.closed.append(self.aside.pop(key))
+
+    def _succeed(self, current: Belief, entry: Testimony) -> list[Belief]:
         successor, last_held = Belief.of(entry), current.entries[-1].at
         signalled = _signals_change(entry) or current.lead.statement.object is None
         began_since = entry.statement.period_start is not None and entry.statement.period_start > last_held
@@ -168,11 +181,11 @@ class Timeline:
             settled.append(belief)
         return settled
 
-    def _set_aside(self, entry: Entry, key: object = None) -> Belief:
+    def _set_aside(self, entry: Testimony, key: object = None) -> Belief:
         said = entry.statement
         if entry.dismissal:
             key = id(entry.dismissal)
-        key = key or (said.timing, said.stance, said.period_start, said.proposal_id, plain_words(said.statement))
+        key = key or (said.timing, said.stance, said.period_start, said.proposal_id, words_of(said))
         if key in self.aside:
             self.aside[key].join(entry)
             return self.aside[key]
@@ -190,6 +203,10 @@ class Timeline:
         return belief
 
 
+def words_of(said: Statement) -> str:
+    return plain_words(said.repeats or said.statement)
+
+
 def plain_words(text: str) -> str:
     return _NOT_WORDS.sub(" ", text.casefold()).strip()
 
@@ -205,7 +222,7 @@ def _validity(said: Statement) -> tuple[datetime | None, datetime | None, Precis
     return now, None, Precision.INSTANT
 
 
-def _least_detail_last(entry: Entry) -> tuple[bool, tuple[int, int], bool, bool, int]:
+def _least_detail_last(entry: Testimony) -> tuple[bool, tuple[int, int], bool, bool, int]:
     said = entry.statement
     detail = -len(regions_of(said.object)), -len(said.object or "")
     return said.value is None, detail, not said.conditions, said.reason is None, entry.order
@@ -238,11 +255,11 @@ def _is_another_total(held: Statement, said: Statement) -> bool:
     return (len(after), after) < (len(before), before)
 
 
-def _signals_change(entry: Entry) -> bool:
+def _signals_change(entry: Testimony) -> bool:
     return entry.statement.change is not Change.NONE or entry.confirmed_at is not None
 
 
-def _is_protected(belief: Belief, entry: Entry) -> bool:
+def is_protected(belief: Belief, entry: Testimony) -> bool:
     """Only a person changes a pinned fact, and what an agent relays never displaces a confirmed one."""
     if belief.confirmed_at is None or (entry.confirmed_at and entry.confirmed_at >= belief.confirmed_at):
         return False

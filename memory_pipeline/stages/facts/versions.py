@@ -1,35 +1,36 @@
-"""Replays a group in the order in which things became known, and keeps each state of each fact as a version."""
+"""Replays linked groups in the order in which things became known, and keeps each state of each fact as a version."""
 
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from datetime import datetime
-from itertools import groupby
+from itertools import groupby, product
 from operator import attrgetter, itemgetter
 from typing import NamedTuple
 
 from memory_pipeline.schema.claims import Statement
 from memory_pipeline.schema.enums import Action, Origin, Precision
-from memory_pipeline.schema.evidence import Decision
+from memory_pipeline.schema.evidence import Ruling
 from memory_pipeline.schema.facts import FactVersion
+from memory_pipeline.stages.facts.replacing import Authority, Replacement, Timelines
 from memory_pipeline.stages.facts.rulings import Rulings
-from memory_pipeline.stages.facts.timeline import Belief, Entry, Timeline
+from memory_pipeline.stages.facts.timeline import Belief, Testimony
 
 
 class Group(NamedTuple):
     id: str
-    digest: str
     project: str | None
-    statements: list[Statement]  # in the order said
 
 
 class State(NamedTuple):
     """All of a belief that makes a new version when it changes. More evidence alone does not."""
 
-    lead: Entry
-    dismissal: Decision | None
+    lead: Testimony
+    dismissal: Ruling | None
     valid_from: datetime | None
     valid_to: datetime | None
     precision: Precision | None
     superseded_by: str | None
+    maybe_superseded_by: str | None
     disputed_with: str | None
     disputed_until: datetime | None
     challenged_by: str | None
@@ -45,6 +46,7 @@ class State(NamedTuple):
             belief.valid_to,
             belief.precision,
             belief.successor.id if belief.successor else None,
+            belief.doubter.id if belief.doubter and not belief.successor else None,
             belief.rival.id if belief.rival else None,
             belief.disputed_until,
             belief.challenger.id if belief.challenger else None,
@@ -59,38 +61,59 @@ class Version:
     state: State
     known_from: datetime
     known_to: datetime | None = None
-    joined: dict[Entry, datetime] = field(default_factory=dict)
+    joined: dict[Testimony, datetime] = field(default_factory=dict)
 
 
-def derive_versions(group: Group, rulings: Rulings) -> list[FactVersion]:
-    entries = [Entry(statement, order) for order, statement in enumerate(group.statements)]
-    events: list[tuple[datetime, Entry, Decision | None]] = [(e.statement.known_from, e, None) for e in entries]
-    events += [(decision.observed_at, e, decision) for e in entries for decision in rulings.on(e.statement)]
+def derive_versions(members: Sequence[tuple[Group, Statement]], digest: str, rulings: Rulings) -> list[FactVersion]:
+    """`members` are the statements of linked groups, in the order said."""
+    entries = [Testimony(said, group.id, order) for order, (group, said) in enumerate(members)]
+    events: list[tuple[datetime, Testimony | Replacement, Ruling | None]] = [
+        *((entry.statement.known_from, entry, None) for entry in entries),
+        *((r.observed_at, e, r) for e in entries for r in rulings.on(e.statement) if r.action is not Action.LINK),
+        *((replacement.known_from, replacement, None) for replacement in _replacements(entries, rulings)),
+    ]
     events.sort(key=itemgetter(0))
 
-    history = History()
-    known: list[Entry] = []
-    timeline = Timeline()
+    history, timelines = History(), Timelines()
+    known: list[Testimony] = []
     for now, happening in groupby(events, key=itemgetter(0)):
         arrived, in_order = [], True
-        for _, entry, decision in happening:
-            if decision:
-                entry.obey(decision)
+        for _, event, ruling in happening:
+            if isinstance(event, Replacement):
+                timelines.learn(event)
+                in_order &= event.authority <= Authority.JUDGE
+            elif ruling:
+                event.obey(ruling)
                 in_order = False
             else:
-                arrived.append(entry)
+                arrived.append(event)
         known += arrived
-        arrived.sort(key=attrgetter("rank"))
-        if in_order and timeline.last_rank:
-            in_order = all(entry.rank > timeline.last_rank for entry in arrived if entry.competes)
-        if in_order:
-            history.extend(now, [belief for entry in arrived for belief in timeline.add(entry)])
+        if in_order and all(map(timelines.follows_on, arrived)):
+            arrived.sort(key=attrgetter("rank"))
+            history.extend(now, [belief for entry in arrived for belief in timelines.add(entry)])
         else:
-            timeline = Timeline()
-            for entry in sorted(known, key=attrgetter("rank")):
-                timeline.add(entry)
-            history.restate(now, timeline.beliefs)
-    return [_to_row(group, version) for version in history.versions]
+            timelines.start_over(known)
+            history.restate(now, timelines.beliefs)
+    return [_to_row(members[version.state.lead.order][0], digest, version) for version in history.versions]
+
+
+def _replacements(entries: Sequence[Testimony], rulings: Rulings) -> Iterator[Replacement]:
+    """Those of the links, and those that an agent or a person gave."""
+    by_part = {(entry.statement.claim_id, entry.statement.part): entry for entry in entries}
+    ruled: dict[int, tuple[Ruling, list[Testimony], list[Testimony]]] = {}
+    for entry in entries:
+        for claim_id, part, is_sure in entry.statement.replaces:
+            if earlier := by_part.get((claim_id, part)):
+                authority = Authority.JUDGE if is_sure else Authority.DOUBT
+                yield Replacement(earlier, entry, authority, entry.statement.known_from)
+        for ruling in rulings.on(entry.statement):
+            if ruling.action is Action.LINK:
+                _, old, new = ruled.setdefault(id(ruling), (ruling, [], []))
+                (new if entry.statement.evidence_id in ruling.details["later"] else old).append(entry)
+    for ruling, old, new in ruled.values():
+        authority, holds = Authority[ruling.details["by"].upper()], ruling.details["replaces"]
+        for earlier, later in product(old, new):
+            yield Replacement(earlier, later, authority, ruling.observed_at, holds)
 
 
 class History:
@@ -133,14 +156,14 @@ class History:
         return self._open[id]
 
 
-def _to_row(group: Group, version: Version) -> FactVersion:
+def _to_row(group: Group, digest: str, version: Version) -> FactVersion:
     state, said = version.state, version.state.lead.statement
     retraction = state.dismissal if state.dismissal and state.dismissal.action is not Action.OVERRULE else None
     return FactVersion(
         space=said.space,
         id=version.id,
         group_id=group.id,
-        group_digest=group.digest,
+        group_digest=digest,
         subject=said.subject,
         topic=said.topic,
         object=said.object,
@@ -171,6 +194,7 @@ def _to_row(group: Group, version: Version) -> FactVersion:
         known_from=version.known_from,
         known_to=version.known_to,
         superseded_by=state.superseded_by,
+        maybe_superseded_by=state.maybe_superseded_by,
         disputed_with=state.disputed_with,
         disputed_until=state.disputed_until,
         challenged_by=state.challenged_by,

@@ -15,7 +15,7 @@ from memory_pipeline.stages.reflection.cues import Cue
 from memory_pipeline.stages.reflection.gist import read_gist
 from memory_pipeline.stages.reflection.lexicon import in_first_person
 from memory_pipeline.stages.reflection.remarks import Remark, read_standing_claims
-from memory_pipeline.stages.unclaimed import file_under_topics
+from memory_pipeline.stages.topics import file_under_topics
 from memory_pipeline.text.sentences import sentence_spans
 
 AGENT = "agent"

@@ -8,7 +8,7 @@ from memory_pipeline.schema.evidence import OWNER
 from memory_pipeline.stages.known import Known
 from memory_pipeline.stages.reflection.lexicon import SUBJECT
 from memory_pipeline.stages.reflection.remarks import Remark
-from memory_pipeline.stages.unclaimed import file_under_topics
+from memory_pipeline.stages.sensitivity import is_sensitive, says_something_sensitive
 from memory_pipeline.text import languages
 
 _LONGEST_QUOTE = 200
@@ -82,11 +82,8 @@ def _with_corrections(remarks: Iterable[Remark]) -> list[Remark]:
 
 
 def _is_sensitive(known: Known, remarks: Sequence[Remark]) -> bool:
-    topics = {statement.topic for remark in remarks for statement in remark.statements}
-    if any(known.vocabulary.topic(topic).sensitive for topic in topics):
+    if any(says_something_sensitive(said, known.vocabulary) for remark in remarks for said in remark.statements):
         return True
     # What is no claim has no topic yet. Filing is slow, so it is done for the remarks that a row may quote.
     unclaimed = {remark.quote for remark in (*remarks[:_QUOTABLE], *remarks[-_QUOTABLE:]) if not remark.statements}
-    return bool(unclaimed) and any(
-        known.vocabulary.topic(a.topic).sensitive for a in file_under_topics(unclaimed, known.vocabulary)
-    )
+    return any(is_sensitive(quote, known.vocabulary) for quote in unclaimed)

@@ -1,18 +1,22 @@
 """Files each claim under the vocabulary's topics, and reads what it says about them.
 
-`clauses` cuts a quote up and tags it, and `discourse` takes the clauses in order. `frames` and `slots` find what one is
-about; where no frame fits, `amounts` reads a count and `predicates` a plain yes or no. `readings` and `timing` decide
-what that says and when it holds. `filing` gives what is left the topic of its cue words, and no object.
-
-`preludes`, `corrections` and `kinds` look beyond the claim, so they are applied when statements are joined.
+The judges give a claim its topic and timing. A parser adds the object where the wording is plain, so that "I live in
+Lyon" meets "I moved to Oslo" without a link: `clauses` cuts a quote up and tags it, `discourse` takes the clauses in
+order, and `frames` and `slots` find what one is about. `filing` weighs the parser against the judges.
 """
 
-from collections.abc import Iterable
-from datetime import date, datetime, time, timedelta, timezone
+from collections.abc import Iterable, Sequence
+from datetime import UTC, date, datetime, time, timedelta, timezone
 from hashlib import blake2b
 
 from memory_pipeline import dates
+from memory_pipeline.judges import BY_WORDS, Judgement, Judges, Text
+from memory_pipeline.judges.labels import Trait
 from memory_pipeline.schema.claims import Assignment, Claim
+from memory_pipeline.schema.enums import Kind, Source
+from memory_pipeline.schema.evidence import OWNER
+from memory_pipeline.stages.meanings import meaning_of
+from memory_pipeline.stages.topics.examples import Examples
 from memory_pipeline.stages.topics.filing import Filer
 from memory_pipeline.stages.topics.grammar import given_names
 from memory_pipeline.stages.topics.places import places
@@ -20,19 +24,56 @@ from memory_pipeline.stages.topics.readings import Reading
 from memory_pipeline.stages.vocabulary import Vocabulary
 from memory_pipeline.text import languages
 
-__all__ = ["assign_topics", "fingerprint"]
+__all__ = ["assign_topics", "file_under_topics", "fingerprint", "traits_of"]
 
-_LOGIC_VERSION = 4
+_LOGIC_VERSION = 5
+_ANY_TIME = datetime(2000, 1, 1, tzinfo=UTC)
+# Better to keep a harmless fact out of a brief than to let a private one in.
+_SHOWS_FROM = dict.fromkeys(Trait, 0.5) | {Trait.SENSITIVE: 0.35}
 
 
-def assign_topics(claims: Iterable[Claim], vocabulary: Vocabulary) -> list[Assignment]:
-    """At least one assignment for each claim. Each depends on its claim and the vocabulary alone."""
-    filer = Filer(vocabulary)
-    return [_assignment(claim, part, reading) for claim in claims for part, reading in enumerate(filer.readings(claim))]
+def assign_topics(claims: Sequence[Claim], vocabulary: Vocabulary, judges: Judges = BY_WORDS) -> list[Assignment]:
+    """At least one assignment for each claim. Each depends on its claim, the vocabulary and the judges alone."""
+    filer, examples = Filer(vocabulary), Examples(vocabulary, judges)
+    judged = judges.sentences([Text(claim.space, claim.evidence_id, claim.quote) for claim in claims])
+    assignments = []
+    for claim, judgement in zip(claims, judged, strict=True):
+        meaning = meaning_of(claim.quote, judgement)
+        for part, reading in enumerate(filer.readings(claim, judgement, examples.topic_of(meaning))):
+            assignments.append(_assignment(claim, part, reading, judgement, meaning))
+    return assignments
+
+
+def file_under_topics(quotes: Iterable[str], vocabulary: Vocabulary) -> list[Assignment]:
+    """The same for sentences that are no claims, by their words. An assignment's `claim_id` is its sentence."""
+    claims = [
+        Claim(
+            space="",
+            id=quote,
+            evidence_id="",
+            source=Source.USER,
+            subject=OWNER,
+            start=0,
+            end=len(quote),
+            quote=quote,
+            statement=quote,
+            language=languages.detect(quote),
+            kind=Kind.FACT,
+            observed_at=_ANY_TIME,
+            known_from=_ANY_TIME,
+            dated=False,
+        )
+        for quote in quotes
+    ]
+    return assign_topics(claims, vocabulary)
+
+
+def traits_of(judgement: Judgement) -> tuple[Trait, ...]:
+    return tuple(trait for trait, least in _SHOWS_FROM.items() if judgement.trait(trait) >= least)
 
 
 def fingerprint(vocabulary: Vocabulary) -> str:
-    """Changes whenever `assign_topics` may give another answer."""
+    """Changes whenever `assign_topics` may give another answer with the same judges."""
     rules = (
         _LOGIC_VERSION,
         languages.fingerprint("topics", "topic_words"),
@@ -43,7 +84,7 @@ def fingerprint(vocabulary: Vocabulary) -> str:
     return blake2b(repr((rules, vocabulary.fingerprint)).encode(), digest_size=8).hexdigest()
 
 
-def _assignment(claim: Claim, part: int, reading: Reading) -> Assignment:
+def _assignment(claim: Claim, part: int, reading: Reading, judgement: Judgement, meaning: bytes) -> Assignment:
     period = reading.period if reading.period and (claim.dated or not reading.period.relative) else None
     if period and not date.min.year < period.start.year <= period.end.year < date.max.year:
         period = None  # no room is left for a time zone
@@ -61,6 +102,9 @@ def _assignment(claim: Claim, part: int, reading: Reading) -> Assignment:
         period_start=_midnight(period.start, claim) if period else None,
         period_end=_midnight(period.end, claim) if period else None,
         precision=period.precision if period else None,
+        topic_score=round(judgement.topic(reading.topic), 2),
+        traits=tuple(trait.value for trait in traits_of(judgement)),
+        meaning=meaning,
     )
 
 

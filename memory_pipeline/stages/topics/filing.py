@@ -1,15 +1,16 @@
-"""One claim's readings: those of its clauses, and one of the whole where they leave something out."""
+"""One claim's readings: what the parser finds in its clauses, held against what the judges make of the whole."""
 
 from dataclasses import replace
 from datetime import date
 from typing import Literal
 
 from memory_pipeline.dates import Period, resolve
+from memory_pipeline.judges import Judgement
+from memory_pipeline.judges.labels import KEPT_USES, Trait, Use
 from memory_pipeline.schema.claims import OTHER_TOPIC, Claim
 from memory_pipeline.schema.enums import Change, Kind, Timing
 from memory_pipeline.stages.topics.additions import Additions
 from memory_pipeline.stages.topics.clauses import Sentence
-from memory_pipeline.stages.topics.cues import Cues
 from memory_pipeline.stages.topics.discourse import read_clauses
 from memory_pipeline.stages.topics.grammar import load_grammar
 from memory_pipeline.stages.topics.proposals import proposed_reading
@@ -20,6 +21,11 @@ _MOST_READINGS = 8
 _ASIDE_WORDS = 3
 _LEANS: dict[Kind, Literal["past", "future"]] = {Kind.PLAN: "future", Kind.EVENT: "past"}
 _TIMINGS = {Kind.PLAN: Timing.FUTURE, Kind.EVENT: Timing.OCCASION}
+_TOPIC_FITS = 0.12  # with less for every topic, a claim is `other`
+_TOPIC_IS_POSSIBLE = 0.02  # with less, the parser has misread a word: Celery is no food
+_PLAINLY_HARMLESS = 0.1
+_SURE = 0.85
+_NOT_HELD = (Use.PLAN, Use.PAST, Use.VENTING, Use.HYPOTHETICAL, Use.MOMENTARY)
 
 
 class Filer:
@@ -30,91 +36,114 @@ class Filer:
         self._additions = Additions(load_grammar(), vocabulary)
         self._read: dict[tuple[object, ...], list[Reading]] = {}
 
-    def readings(self, claim: Claim) -> list[Reading]:
+    def readings(self, claim: Claim, judgement: Judgement, by_example: str | None) -> list[Reading]:
+        """`by_example` is a topic of the home's own whose examples the claim resembles."""
         said_at = claim.said_at
         periods = resolve(claim.quote, said_at, prefer=_LEANS.get(claim.kind))
         today = said_at.date() if periods else date.min
         key = (claim.quote, claim.kind, claim.subject, claim.proposed_topic, claim.proposed_object, today)
         if key not in self._read:
-            self._read[key] = _read_claim(claim, periods, today, self._vocabulary, self._additions)
+            sentence = Sentence(load_grammar(), self._additions.topics, claim.quote, periods, today, claim.subject)
+            timing = _timing(claim, sentence, judgement)
+            topic = by_example or likeliest_topic(judgement, self._vocabulary)
+            whole = Reading(topic, timing=timing, period=_main_period(periods, timing, today, judgement))
+            self._read[key] = self._read_claim(claim, sentence, judgement, whole, by_example)
         return self._read[key]
 
+    def _read_claim(
+        self, claim: Claim, sentence: Sentence, judgement: Judgement, whole: Reading, by_example: str | None
+    ) -> list[Reading]:
+        vocabulary, added = self._vocabulary, self._additions.found_in(claim.quote)
+        is_question = claim.quote.endswith(("?", "？"))
+        parsed = [] if is_question else read_clauses(sentence, vocabulary, list(added.values()))[:_MOST_READINGS]
+        readings = [
+            replace(reading, timing=whole.timing) if _never_held(reading, judgement, len(parsed)) else reading
+            for reading in parsed
+            if reading.topic in added or _stands(reading, whole, claim.kind, judgement, vocabulary, len(parsed))
+        ]
+        if not any(r.is_framed for r in readings) and (
+            proposed := proposed_reading(claim, whole, sentence, vocabulary)
+        ):
+            readings = [proposed]
+        if not readings or _miss_the_point(readings, whole, claim.kind, sentence, judgement):
+            readings.insert(0, whole)
 
-def _read_claim(
-    claim: Claim, periods: list[Period], today: date, vocabulary: Vocabulary, additions: Additions
-) -> list[Reading]:
-    sentence = Sentence(load_grammar(), additions.topics, claim.quote, periods, today, claim.subject)
-    added = additions.found_in(claim.quote)
-    readings = read_clauses(sentence, vocabulary, list(added.values()))[:_MOST_READINGS]
-    cues = Cues(sentence, vocabulary)
-    timing = _timing_of_whole(claim, sentence)
-    whole = Reading(cues.topic(claim.kind), timing=timing, period=_main_period(periods, timing, today))
+        own = [*added, *filter(None, [by_example])]
+        if own_key := next((key for key in own if not vocabulary[key].single_valued), None):
+            readings = [r if r.is_framed and _is_specific(r) else replace(r, topic=own_key) for r in readings]
+        missing = [key for key in own if all(reading.topic != key for reading in readings)]
+        if missing := [key for key in missing if not (vocabulary[key].single_valued and sentence.is_about_others())]:
+            readings = [*filter(_is_specific, readings), *(replace(whole, topic=key) for key in missing)]
+        return readings
 
-    readings = [reading for reading in readings if reading.topic in added or _is_kept(reading, cues, vocabulary)]
-    readings = [reading for reading in readings if reading.is_framed or _may_stand_for(reading, whole, claim.kind)]
-    if not any(_is_specific(r) and r.is_framed for r in readings) and (
-        proposed := proposed_reading(claim, whole, sentence, vocabulary)
-    ):
-        readings = [proposed]
-    if not readings or _miss_the_point(readings, claim.kind, sentence):
-        readings.insert(0, whole)
 
-    if own_key := next((key for key in added if not vocabulary[key].single_valued), None):
-        readings = [reading if reading.is_framed else replace(reading, topic=own_key) for reading in readings]
-    read = {reading.topic for reading in readings}
-    missing = [key for key in added if key not in read]
-    missing = [key for key in missing if not (vocabulary[key].single_valued and sentence.is_about_others())]
-    if missing:
-        readings = [*filter(_is_specific, readings), *(replace(whole, topic=key) for key in missing)]
-    if cues.sensitive and not any(vocabulary[reading.topic].sensitive for reading in readings):
-        readings = [*(r for r in readings if _is_specific(r) or r.topic in added), whole]
-    return readings
+def likeliest_topic(judgement: Judgement, vocabulary: Vocabulary) -> str:
+    """Words that are plainly harmless get no sensitive topic, however much they sound of money or health."""
+    is_harmless = judgement.trait(Trait.SENSITIVE) < _PLAINLY_HARMLESS
+    for key in judgement.likeliest_topics():
+        if judgement.topic(key) < _TOPIC_FITS:
+            break
+        if not (is_harmless and vocabulary[key].sensitive and judgement.topic(key) < _SURE):
+            return key
+    return OTHER_TOPIC
 
 
 def _is_specific(reading: Reading) -> bool:
     return reading.object is not None or reading.change is not Change.NONE
 
 
-def _may_stand_for(plain: Reading, whole: Reading, kind: Kind) -> bool:
-    """A clause that no frame fits must not move its claim to another topic or time, unless it ends something."""
-    if plain.change is Change.ENDING:
+def _stands(
+    reading: Reading, whole: Reading, kind: Kind, judgement: Judgement, vocabulary: Vocabulary, among: int
+) -> bool:
+    """Whether what the parser read is of use, and believable."""
+    if not _is_specific(reading):
+        return False
+    if reading.change is Change.CORRECTION and reading.topic == OTHER_TOPIC:
+        return True  # it takes the topic of what it corrects
+    is_surely_elsewhere = judgement.topic(reading.topic) < _TOPIC_IS_POSSIBLE and judgement.topic(whole.topic) > 0.5
+    crosses_over = vocabulary[reading.topic].personal != vocabulary[whole.topic].personal
+    if among == 1 and is_surely_elsewhere and crosses_over and reading.topic != OTHER_TOPIC:
+        return False
+    if reading.is_framed or reading.change is Change.ENDING:
         return True
-    is_timely = whole.timing is Timing.PRESENT or plain.change is Change.CHANGE
-    return is_timely and whole.topic in (plain.topic, OTHER_TOPIC) and kind not in (Kind.DECISION, Kind.LESSON)
+    # A clause that no frame fits must not move its claim to another topic or time.
+    is_timely = whole.timing is Timing.PRESENT or reading.change is Change.CHANGE
+    return is_timely and whole.topic in (reading.topic, OTHER_TOPIC) and kind not in (Kind.DECISION, Kind.LESSON)
 
 
-def _is_kept(reading: Reading, cues: Cues, vocabulary: Vocabulary) -> bool:
-    topic = vocabulary[reading.topic]
-    if cues.is_about_work and topic.personal and not topic.single_valued and topic.key not in ("editor", "preferences"):
-        return False  # "We run in Docker" is no sport
-    return _is_specific(reading) or topic.single_valued or topic.sensitive or topic.key == "mood"
+def _never_held(reading: Reading, judgement: Judgement, among: int) -> bool:
+    """Whether the judges are sure that what looks like a state is a plan, a memory or an outburst."""
+    return among == 1 and reading.timing is Timing.PRESENT and judgement.use(*_NOT_HELD) > _SURE
 
 
-def _miss_the_point(readings: list[Reading], kind: Kind, sentence: Sentence) -> bool:
-    """Whether the clauses that were read are only an aside to the claim's plan, event or lesson."""
+def _miss_the_point(
+    readings: list[Reading], whole: Reading, kind: Kind, sentence: Sentence, judgement: Judgement
+) -> bool:
+    """Whether the clauses that were read are only an aside to the claim's plan, event, lesson or subject."""
     if not any(clause.period or clause.end - clause.body > _ASIDE_WORDS for clause in sentence.unread):
         return False
-    if kind is Kind.LESSON:
-        return all(reading.topic != OTHER_TOPIC for reading in readings)
+    if kind is Kind.LESSON or all(judgement.topic(reading.topic) < _TOPIC_FITS for reading in readings):
+        return all(reading.topic not in (OTHER_TOPIC, whole.topic) for reading in readings)
     is_aside = all(reading.timing is Timing.PRESENT and reading.change is Change.NONE for reading in readings)
     return kind in _TIMINGS and is_aside
 
 
-def _timing_of_whole(claim: Claim, sentence: Sentence) -> Timing:
+def _timing(claim: Claim, sentence: Sentence, judgement: Judgement) -> Timing:
     if claim.kind in _TIMINGS:
         return _TIMINGS[claim.kind]
     if "if" in sentence.tags:
         return Timing.CONDITIONAL
-    if any("recalled" in clause.lead for clause in sentence.clauses):
+    if judgement.use(Use.VENTING, Use.MOMENTARY) > _SURE:
         return Timing.OCCASION
-    is_past = sentence.clauses and all("past" in clause.lead and "self" in clause.lead for clause in sentence.clauses)
-    return Timing.PAST if is_past and claim.kind is not Kind.LESSON else Timing.PRESENT
+    is_past = judgement.likeliest(KEPT_USES) is Use.PAST and judgement.use(Use.PAST) > 0.6
+    return Timing.PAST if is_past and claim.kind is Kind.FACT else Timing.PRESENT
 
 
-def _main_period(periods: list[Period], timing: Timing, today: date) -> Period | None:
+def _main_period(periods: list[Period], timing: Timing, today: date, judgement: Judgement) -> Period | None:
     """A plan's date is one to come, and an event's one that has begun. A state's date needn't be when it began."""
     if timing is Timing.FUTURE:
         return next((period for period in periods if period.end > today), None)
     if timing in (Timing.OCCASION, Timing.PAST):
         return next((period for period in periods if period.start <= today), None)
-    return None
+    is_news = timing is Timing.PRESENT and judgement.trait(Trait.CHANGE) > _SURE and len(periods) == 1
+    return periods[0] if is_news and periods[0].end <= today else None

@@ -1,0 +1,192 @@
+"""Holds each claim against a few earlier ones that it may bear on, and links those that it repeats or replaces.
+
+The search for candidates sees only what was known by then, so a link never depends on anything said later.
+"""
+
+import re
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple
+
+import numpy as np
+import polars as pl
+
+from memory_pipeline.judges import Judges, PairJudgement, Text
+from memory_pipeline.judges.labels import Trait
+from memory_pipeline.schema.claims import ClaimLink
+from memory_pipeline.schema.columns import derive_id
+from memory_pipeline.schema.enums import Relation, Stance, Timing
+from memory_pipeline.schema.frames import from_frame
+from memory_pipeline.stages.meanings import MEANING_BYTES, UNIT
+from memory_pipeline.stages.statements import SAID_ORDER
+from memory_pipeline.stages.vocabulary import Vocabulary
+from memory_pipeline.text.terms import fold, terms
+
+VERSION = 1
+
+
+class Thresholds(NamedTuple):
+    nearness: float  # the least cosine of a candidate, among many claims
+    same: float
+    replaces: float
+    may_replace: float
+
+
+WITH_ENCODER = Thresholds(nearness=0.45, same=0.8, replaces=0.92, may_replace=0.5)
+BY_WORDS = Thresholds(nearness=0.5, same=0.9, replaces=0.95, may_replace=0.75)
+_CANDIDATES = 3
+_FEW_CLAIMS = 30  # until a speaker has made so many, even a distant one is a candidate
+_ROWS_A_STEP = 256
+_LASTING = (Timing.PRESENT, Timing.FUTURE, Timing.CONDITIONAL)
+_LINKABLE = [Stance.ASSERTED.value, Stance.SLIGHT.value, Stance.ANSWER.value]
+_NUMBER = re.compile(r"\d+")
+
+
+class Side(NamedTuple):
+    """One thing that a claim says, as linking needs it."""
+
+    claim_id: str
+    evidence_id: str
+    part: int
+    parts: int
+    subject: str
+    quote: str
+    stance: str
+    timing: str
+    topic: str
+    object: str | None
+    traits: list[str]
+    conversation: str | None
+    observed_at: int
+    period_start: int | None
+
+
+def find_links(
+    evidence: pl.DataFrame,
+    claims: pl.DataFrame,
+    topics: pl.DataFrame,
+    vocabulary: Vocabulary,
+    judges: Judges,
+    stored: pl.DataFrame,
+) -> list[ClaimLink]:
+    """One space's links. The `stored` ones are kept as far as the claims before them are unchanged."""
+    said = _in_order_known(evidence, claims, topics, vocabulary)
+    valid = stored.join(said.select("row", "search_digest", later_id="claim_id"), on=["later_id", "search_digest"])
+    done = valid.select(pl.max("row")).item()
+    limits = WITH_ENCODER if judges.has_encoder else BY_WORDS
+    pairs = list(_candidates(said, 0 if done is None else done + 1, limits.nearness))
+    rows = sorted({row for pair in pairs for row in pair[:2]})
+    sides = dict(zip(rows, map(Side._make, said[rows].select(Side._fields).iter_rows()), strict=True))
+    pairs = [pair for pair in pairs if _may_bear_on(sides[pair[0]], sides[pair[1]])]
+    space = said["space"][0] if pairs else ""
+    texts = {row: Text(space, side.evidence_id, side.quote) for row, side in sides.items()}
+    answers = judges.pairs([(texts[earlier], texts[later]) for earlier, later, _ in pairs])
+
+    found: dict[int, list[tuple[Side, Relation, float]]] = {}
+    for (earlier, later, _), answer in zip(pairs, answers, strict=True):
+        if relation := _relation(sides[earlier], sides[later], answer, limits):
+            found.setdefault(later, []).append((sides[earlier], *relation))
+    links = [
+        ClaimLink(
+            space=space,
+            id=derive_id("k", space, earlier.claim_id, earlier.part, sides[row].claim_id),
+            earlier_id=earlier.claim_id,
+            earlier_part=earlier.part,
+            earlier_evidence_id=earlier.evidence_id,
+            later_id=sides[row].claim_id,
+            later_part=sides[row].part,
+            later_evidence_id=sides[row].evidence_id,
+            relation=relation,
+            score=round(score, 3),
+            judged_by="judge",
+            known_from=said["known_from"][row],
+            search_digest=said["search_digest"][row],
+        )
+        for row, linked in found.items()
+        for earlier, relation, score in _consistent(sides[row], linked)
+    ]
+    unique = {link.id: link for link in reversed(links)}
+    return [*from_frame(ClaimLink, valid.unique("id").drop("row")), *unique.values()]
+
+
+def _in_order_known(
+    evidence: pl.DataFrame, claims: pl.DataFrame, topics: pl.DataFrame, vocabulary: Vocabulary
+) -> pl.DataFrame:
+    """A row for each thing said that can be linked. `search_digest` stands for its claim and all before it."""
+    messages = evidence.sort(SAID_ORDER).select("author", "project", "conversation", evidence_id="id")
+    linkable = claims.filter(pl.col("stance").is_in(_LINKABLE), ~pl.col("inferred"))
+    personal = [key for key, topic in vocabulary.items() if topic.personal]
+    said = (
+        topics.drop("space", "evidence_id")
+        .filter(pl.col("meaning").bin.size() == MEANING_BYTES)  # a purge may meet rows of an older release
+        .join(linkable.rename({"id": "claim_id"}), on="claim_id")
+        .join(messages.with_row_index("order"), on="evidence_id")
+        .sort("known_from", "order", "start", "claim_id", "part")
+        .with_columns(
+            pl.col("observed_at", "period_start").dt.epoch("s"),
+            parts=pl.len().over("claim_id"),
+            personal=pl.col("topic").is_in(personal),
+        )
+    )
+    digests = np.cumsum(said.select(*Side._fields, "author", "project", "personal").hash_rows().to_numpy())
+    said = said.with_row_index("row").with_columns(search_digest=digests.view(np.int64))
+    return said.with_columns(pl.col("search_digest").last().over("claim_id"))
+
+
+def _candidates(said: pl.DataFrame, first_row: int, nearness: float) -> Iterator[tuple[int, int, float]]:
+    """Pairs of rows, the earlier first, and their cosine. Whole numbers are multiplied, so that is exact."""
+    wanted = said.filter((pl.col("row").max() >= first_row).over("author"))
+    for own in wanted.partition_by("author"):
+        meanings = np.frombuffer(b"".join(own["meaning"].to_list()), np.int8).reshape(-1, MEANING_BYTES)
+        vectors = meanings.astype(np.float32)
+        rows, order, personal = (own[name].to_numpy() for name in ("row", "order", "personal"))
+        projects = own["project"].rank("dense").fill_null(0).to_numpy()
+        stands = (own["stance"] == Stance.ASSERTED.value) | own["traits"].list.contains(Trait.CHANGE.value)
+        earlier_vectors = vectors * stands.to_numpy()[:, None]
+        for start in range(int(np.searchsorted(rows, first_row)), len(rows), _ROWS_A_STEP):
+            end = min(start + _ROWS_A_STEP, len(rows))
+            for at, cosines in enumerate(vectors[start:end] @ earlier_vectors[:end].T, start):
+                least = nearness * min(1.0, at / _FEW_CLAIMS) ** 0.5
+                near = np.flatnonzero(cosines[:at] > max(0.0, least - 0.1) * UNIT**2)
+                in_scope = (projects[near] == projects[at]) | (personal[near] & personal[at])
+                near = near[in_scope & (order[near] < order[at])][::-1]  # of equals, the latest
+                for other in near[np.argsort(-cosines[near], kind="stable")[:_CANDIDATES]].tolist():
+                    yield int(rows[other]), int(rows[at]), float(cosines[other]) / UNIT**2
+
+
+def _may_bear_on(earlier: Side, later: Side) -> bool:
+    """They are about the same person, and the parser didn't already find them to say the same."""
+    is_named = fold(earlier.subject) in fold(later.quote) or fold(later.subject) in fold(earlier.quote)
+    return (earlier.subject == later.subject or is_named) and fold(earlier.quote) != fold(later.quote)
+
+
+def _relation(earlier: Side, later: Side, answer: PairJudgement, limits: Thresholds) -> tuple[Relation, float] | None:
+    if answer.same >= limits.same and _can_be_one(earlier, later):
+        return Relation.SAME, answer.same
+    if answer.replaces < limits.may_replace:
+        return None
+    is_sure = answer.replaces >= limits.replaces and earlier.timing in _LASTING
+    return Relation.REPLACES if is_sure else Relation.MAY_REPLACE, answer.replaces
+
+
+def _can_be_one(earlier: Side, later: Side) -> bool:
+    """Merging shows one quote for both, so the later must hold no other subject, number, date or further part."""
+    numbers = [set(_NUMBER.findall(side.quote)) for side in (earlier, later)]
+    is_other_occasion = earlier.timing != Timing.PRESENT and earlier.period_start != later.period_start
+    alike = earlier.subject == later.subject and earlier.stance == Stance.ASSERTED and later.parts == 1
+    return alike and numbers[1] <= numbers[0] and not is_other_occasion
+
+
+def _consistent(later: Side, linked: Sequence[tuple[Side, Relation, float]]) -> Iterator[tuple[Side, Relation, float]]:
+    """One link for each earlier claim, to the half that the later one is about, and no more than one repeat."""
+    words = set(terms(later.quote))
+
+    def fit(link: tuple[Side, Relation, float]) -> tuple[bool, bool]:
+        return not words.isdisjoint(terms(link[0].object or "")), link[0].topic == later.topic
+
+    by_claim = {link[0].claim_id: link for link in sorted(linked, key=fit)}
+    repeats = [link for link in by_claim.values() if link[1] is Relation.SAME]
+    yield from sorted(repeats, key=lambda link: -link[2])[:1]
+    for link in by_claim.values():
+        if link[1] is not Relation.SAME:
+            is_unplaced = link[0].parts > 1 and not any(fit(link))
+            yield (link[0], Relation.MAY_REPLACE, link[2]) if is_unplaced else link

@@ -1,0 +1,1 @@
+"""The judges' labelled text, and the code that trains and scores them."""
