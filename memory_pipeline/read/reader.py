@@ -14,6 +14,7 @@ from memory_pipeline.read.scope import Scope
 from memory_pipeline.read.stored import OpenSnapshot, Stored
 from memory_pipeline.read.view import Latest, View
 from memory_pipeline.schema.enums import Action
+from memory_pipeline.schema.evidence import Ruling
 from memory_pipeline.schema.labels import Filter
 from memory_pipeline.schema.times import EPOCH
 from memory_pipeline.stages.vocabulary import Vocabulary, load_vocabulary
@@ -24,6 +25,7 @@ from memory_pipeline.store.snapshots import Snapshots
 Answer = TypeVar("Answer")
 _SPACE_BYTES = 50_000  # what even an empty space costs
 _SPACES_WARMED = 4
+_RESTATING = (Action.OWNER, Action.FORGET)  # These change what was read before them.
 _CLOCK_SLACK = timedelta(days=1)  # A clock that is further behind is taken at its word.
 
 
@@ -157,16 +159,18 @@ class Reader:
         with log.transaction(write=False):
             head = log.head()
             reached = {partition.month: mark.position for partition, mark in log.partitions(space).items()}
-            if before and before.reached.get(WHOLE_SPACE) == reached.get(WHOLE_SPACE):
-                stored, rulings, tail, held = before.stored, before.rulings, before.tail, before.reached
+            added = self._added_rulings(space, before, reached.get(WHOLE_SPACE))
+            if before and not any(ruling.action in _RESTATING for ruling in added):
+                stored, tail, held, stamped_at = before.stored, before.tail, before.reached, before.stamped_at
+                rulings = before.rulings + added if added else before.rulings
             else:
-                rulings = log.rulings(space)
+                added = rulings = log.rulings(space)
                 purged_to = self._open.snapshot.purged_to if self._open else 0
                 forgets = [r for r in rulings if r.action is Action.FORGET and r.position > purged_to]
                 forgotten = frozenset(span.evidence_id for ruling in forgets for span in ruling.spans)
                 same_rows = before and before.stored.forgotten == forgotten
                 stored = before.stored if before and same_rows else Stored(self._open, space, forgotten)
-                tail, held = [], stored.positions
+                tail, held, stamped_at = [], stored.positions, EPOCH
             newer = [
                 message
                 for month, position in reached.items()
@@ -175,10 +179,15 @@ class Reader:
             ]
         if newer:
             tail = sorted([*tail, *newer], key=lambda m: (m.observed_at, m.conversation or "", m.position))
-        stamps = [message.observed_at for message in tail if message.observed_at == message.recorded_at]
-        stamps += [ruling.observed_at for ruling in rulings if ruling.action not in (Action.OWNER, Action.FORGET)]
-        last = max(stamps, default=EPOCH)
+        stamps = [message.observed_at for message in newer if message.observed_at == message.recorded_at]
+        stamps += [ruling.observed_at for ruling in added if ruling.action not in _RESTATING]
+        last = max([stamped_at, *stamps])
         return Latest(stored=stored, tail=tail, rulings=rulings, reached=reached, head=head, stamped_at=last)
+
+    def _added_rulings(self, space: str, before: Latest | None, reached: int | None) -> list[Ruling]:
+        if before is None or before.reached.get(WHOLE_SPACE) == reached:
+            return []
+        return self.home.log.rulings(space, after=before.reached.get(WHOLE_SPACE, 0))
 
     def _evict(self, keep: object) -> None:
         sizes = {name: latest.nbytes + _SPACE_BYTES for name, latest in self._spaces.items() if name != keep}

@@ -180,14 +180,14 @@ class Log(Database):
                 self.touch(self.partitions(ruling.space), position, restate=True)
             self.touch([Partition(ruling.space, WHOLE_SPACE)], position)
 
-    def rulings(self, space: str | None, action: Action | None = None) -> list[Ruling]:
+    def rulings(self, space: str | None, action: Action | None = None, *, after: int = 0) -> list[Ruling]:
         """Of one space, or of all."""
         where, arguments = ("", ()) if space is None else ("space = ? AND ", (space,))
         with self.connection() as connection:
             rows = connection.execute(
                 "SELECT space, position, action, observed_at, spans, note, details FROM decisions "
-                f"WHERE {where}action = coalesce(?, action) ORDER BY position",
-                (*arguments, action),
+                f"WHERE {where}position > ? AND action = coalesce(?, action) ORDER BY position",
+                (*arguments, after, action),
             ).fetchall()
         return [
             Ruling(
