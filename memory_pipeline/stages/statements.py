@@ -10,8 +10,13 @@ from memory_pipeline.schema.claims import OTHER_TOPIC, Replaced, Statement
 from memory_pipeline.schema.enums import Change, Relation, Source, Stance, Timing
 from memory_pipeline.schema.frames import column_types, from_frame
 from memory_pipeline.stages.extraction.decisions import is_proposal, topic_asked_about
+from memory_pipeline.stages.topics.announcements import (
+    LONGEST_ANNOUNCEMENT,
+    LONGEST_SEQUEL,
+    announced_change,
+    announced_value,
+)
 from memory_pipeline.stages.topics.corrections import may_replace
-from memory_pipeline.stages.topics.preludes import LONGEST_PRELUDE, LONGEST_SEQUEL, announced_change, announced_value
 from memory_pipeline.stages.vocabulary import Vocabulary
 
 # Positions differ with the order of importing, so they only order the messages of one conversation.
@@ -35,7 +40,7 @@ def join_statements(
     )
     joined = joined.select(name for name in column_types(Statement) if name in joined.columns)
     statements = from_frame(Statement, joined.with_columns(digest=joined.hash_rows().reinterpret(signed=True)))
-    statements = _link_preludes(_with_what_they_answer(statements, messages), messages, vocabulary)
+    statements = _with_announcements(_with_what_they_answer(statements, messages), messages, vocabulary)
     return _with_links(_link_corrections(statements, vocabulary), links, vocabulary)
 
 
@@ -76,21 +81,21 @@ def _linked(said: Statement, earlier: Statement, relation: Relation, vocabulary:
     )
 
 
-def _link_preludes(statements: list[Statement], messages: pl.DataFrame, vocabulary: Vocabulary) -> list[Statement]:
+def _with_announcements(statements: list[Statement], messages: pl.DataFrame, vocabulary: Vocabulary) -> list[Statement]:
     """A message may signal a change in one sentence, and give the new value in the next."""
 
     def may_follow(said: Statement) -> bool:
-        if said.change is not Change.NONE or not 0 < said.start <= LONGEST_PRELUDE:
+        if said.change is not Change.NONE or not 0 < said.start <= LONGEST_ANNOUNCEMENT:
             return False
         if said.object is None:
             return said.timing is Timing.PRESENT and len(said.quote) <= LONGEST_SEQUEL
         return said.value is not None or vocabulary.topic(said.topic).single_valued
 
     def linked(said: Statement) -> Statement:
-        prelude = texts[said.evidence_id][: said.start]
+        announcement = texts[said.evidence_id][: said.start]
         if said.object is not None:
-            return replace(said, change=announced_change(prelude, said.topic, vocabulary))
-        news = None if vocabulary.topic(said.topic).sensitive else announced_value(prelude, said.quote, vocabulary)
+            return replace(said, change=announced_change(announcement, said.topic, vocabulary))
+        news = None if vocabulary.topic(said.topic).sensitive else announced_value(announcement, said.quote, vocabulary)
         return replace(said, topic=news.topic, object=news.object, change=news.change) if news else said
 
     wanted = [statement.evidence_id for statement in statements if may_follow(statement)]

@@ -16,11 +16,11 @@ from memory_pipeline.schema.claims import Assignment, Claim
 from memory_pipeline.schema.enums import Kind, Source
 from memory_pipeline.schema.evidence import OWNER
 from memory_pipeline.stages.meanings import meaning_of
+from memory_pipeline.stages.topics.assertions import Assertion
 from memory_pipeline.stages.topics.examples import Examples
 from memory_pipeline.stages.topics.filing import Filer
 from memory_pipeline.stages.topics.grammar import given_names
 from memory_pipeline.stages.topics.places import places
-from memory_pipeline.stages.topics.readings import Reading
 from memory_pipeline.stages.vocabulary import Vocabulary
 from memory_pipeline.text import languages
 
@@ -84,7 +84,7 @@ def fingerprint(vocabulary: Vocabulary) -> str:
     return blake2b(repr((rules, vocabulary.fingerprint)).encode(), digest_size=8).hexdigest()
 
 
-def _assignment(claim: Claim, part: int, reading: Reading, judgement: Judgement, meaning: bytes) -> Assignment:
+def _assignment(claim: Claim, part: int, reading: Assertion, judgement: Judgement, meaning: bytes) -> Assignment:
     period = reading.period if reading.period and (claim.dated or not reading.period.relative) else None
     if period and not date.min.year < period.start.year <= period.end.year < date.max.year:
         period = None  # no room is left for a time zone

@@ -2,17 +2,17 @@
 
 from memory_pipeline.schema.claims import OTHER_TOPIC
 from memory_pipeline.schema.enums import Change
+from memory_pipeline.stages.topics.assertions import Assertion
 from memory_pipeline.stages.topics.clauses import Sentence
 from memory_pipeline.stages.topics.grammar import load_grammar
 from memory_pipeline.stages.topics.places import places
-from memory_pipeline.stages.topics.readings import Reading
 from memory_pipeline.stages.topics.slots import SLOTS
 
 _PLACE_TOPICS = frozenset({"residence", "birthplace", "hometown"})
 _LONGEST_CONTRAST = 16  # words
 
 
-def read_contrast(sentence: Sentence) -> list[Reading]:
+def read_contrast(sentence: Sentence) -> list[Assertion]:
     """ "Not Leeds, York" and "York, not Leeds": a no to one name, and then a yes to the other."""
     if len(sentence.words) > _LONGEST_CONTRAST or len(sentence.clauses) != 2:
         return []
@@ -25,7 +25,7 @@ def read_contrast(sentence: Sentence) -> list[Reading]:
         is_bare = clause.body < clause.end and sentence.stops.isdisjoint(range(clause.body, clause.end))
         if not is_bare or "self" in clause.lead or not (name := read_name(sentence, clause.body, clause.end)):
             return []
-        readings.append(Reading(OTHER_TOPIC, name.object, name.value, clause is denied, change=Change.CORRECTION))
+        readings.append(Assertion(OTHER_TOPIC, name.object, name.value, clause is denied, change=Change.CORRECTION))
     return readings
 
 

@@ -7,12 +7,12 @@ from memory_pipeline.dates import Period
 from memory_pipeline.schema.claims import OTHER_TOPIC
 from memory_pipeline.schema.enums import Change, Timing
 from memory_pipeline.stages.topics.amounts import read_amount
+from memory_pipeline.stages.topics.assertions import Assertion, reading_of, without_repeats
 from memory_pipeline.stages.topics.clauses import Clause, Sentence
 from memory_pipeline.stages.topics.corrections import read_contrast
 from memory_pipeline.stages.topics.frames import Match, best_match
-from memory_pipeline.stages.topics.grammar import Step, Tags
+from memory_pipeline.stages.topics.grammar import FrameNode, Tags
 from memory_pipeline.stages.topics.predicates import read_predicate
-from memory_pipeline.stages.topics.readings import Reading, reading_of, without_repeats
 from memory_pipeline.stages.topics.slots import SLOTS, Fill, noun_phrase
 from memory_pipeline.stages.topics.timing import timing_of
 from memory_pipeline.stages.vocabulary import Vocabulary
@@ -25,7 +25,7 @@ _GIVEN_UP = frozenset({"food", "diet", "habits", "fitness", "sports", "games", "
 _LONGEST_ELLIPSIS = 20
 
 
-def read_clauses(sentence: Sentence, vocabulary: Vocabulary, added_frames: list[Step]) -> list[Reading]:
+def read_clauses(sentence: Sentence, vocabulary: Vocabulary, added_frames: list[FrameNode]) -> list[Assertion]:
     """What the sentence says of its own subject. What it says of most others is left to the cue words."""
     if readings := read_contrast(sentence):
         return readings
@@ -39,7 +39,7 @@ def read_clauses(sentence: Sentence, vocabulary: Vocabulary, added_frames: list[
 
 
 class _Reader:
-    def __init__(self, sentence: Sentence, vocabulary: Vocabulary, frames: list[Step]) -> None:
+    def __init__(self, sentence: Sentence, vocabulary: Vocabulary, frames: list[FrameNode]) -> None:
         self.sentence, self.vocabulary, self.frames = sentence, vocabulary, frames
         self.about_subject = True  # whether a clause without a subject is
         self.reported = self.has_announced = False
@@ -49,7 +49,7 @@ class _Reader:
         self.previous: Match | None = None
         self.last_object: Fill | None = None
 
-    def read(self, clause: Clause) -> list[Reading]:
+    def read(self, clause: Clause) -> list[Assertion]:
         sentence, grammar = self.sentence, self.sentence.grammar
         lead = clause.lead
         clause.tags |= self.setting
@@ -88,7 +88,7 @@ class _Reader:
         self._note_unread(clause, has_subject="self" in lead)
         return readings
 
-    def _plain(self, clause: Clause) -> list[Reading]:
+    def _plain(self, clause: Clause) -> list[Assertion]:
         if not self.about_subject or not (predicate := read_predicate(self.sentence, clause)):
             return []
         about, tags = predicate
@@ -97,12 +97,12 @@ class _Reader:
         reading = reading_of(self.sentence, self.vocabulary, about, tags, clause, has_more=False)
         return [replace(reading, is_framed=False)] if reading.object and self._is_lasting(reading) else []
 
-    def _is_lasting(self, reading: Reading) -> bool:
+    def _is_lasting(self, reading: Assertion) -> bool:
         """Whether it is one of a person's many habits and states."""
         topic = self.vocabulary.topic(reading.topic)
         return reading.timing is Timing.PRESENT and not topic.single_valued and topic.key != "mood"
 
-    def _of_a_relative(self, clause: Clause) -> list[Reading]:
+    def _of_a_relative(self, clause: Clause) -> list[Assertion]:
         """A relative's own single value: "My mother moved to Bern" is `mother residence` at `bern`."""
         sentence, grammar = self.sentence, self.sentence.grammar
         owner = grammar.first_person.at(sentence.lemmas, clause.start, clause.end)
@@ -179,7 +179,7 @@ class _Reader:
             return None
         return previous._replace(fills=((slot, fill),), tags=previous.tags | lead | clause.tags, end=end)
 
-    def _readings(self, match: Match, clause: Clause) -> Iterator[Reading]:
+    def _readings(self, match: Match, clause: Clause) -> Iterator[Assertion]:
         tags, fills = match.tags, dict(match.fills)
         if "announces" in tags:
             if timing_of(tags | {"becomes"}, single_valued=True) is Timing.PRESENT:

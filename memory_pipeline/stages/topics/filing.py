@@ -10,11 +10,11 @@ from memory_pipeline.judges.labels import KEPT_USES, Trait, Use
 from memory_pipeline.schema.claims import OTHER_TOPIC, Claim
 from memory_pipeline.schema.enums import Change, Kind, Timing
 from memory_pipeline.stages.topics.additions import Additions
+from memory_pipeline.stages.topics.assertions import Assertion
 from memory_pipeline.stages.topics.clauses import Sentence
 from memory_pipeline.stages.topics.discourse import read_clauses
 from memory_pipeline.stages.topics.grammar import load_grammar
 from memory_pipeline.stages.topics.proposals import proposed_reading
-from memory_pipeline.stages.topics.readings import Reading
 from memory_pipeline.stages.vocabulary import Vocabulary
 
 _MOST_READINGS = 8
@@ -34,9 +34,9 @@ class Filer:
     def __init__(self, vocabulary: Vocabulary) -> None:
         self._vocabulary = vocabulary
         self._additions = Additions(load_grammar(), vocabulary)
-        self._read: dict[tuple[object, ...], list[Reading]] = {}
+        self._read: dict[tuple[object, ...], list[Assertion]] = {}
 
-    def readings(self, claim: Claim, judgement: Judgement, by_example: str | None) -> list[Reading]:
+    def readings(self, claim: Claim, judgement: Judgement, by_example: str | None) -> list[Assertion]:
         """`by_example` is a topic of the home's own whose examples the claim resembles."""
         said_at = claim.said_at
         periods = resolve(claim.quote, said_at, prefer=_LEANS.get(claim.kind))
@@ -46,13 +46,13 @@ class Filer:
             sentence = Sentence(load_grammar(), self._additions.topics, claim.quote, periods, today, claim.subject)
             timing = _timing(claim, sentence, judgement)
             topic = by_example or likeliest_topic(judgement, self._vocabulary)
-            whole = Reading(topic, timing=timing, period=_main_period(periods, timing, today, judgement))
+            whole = Assertion(topic, timing=timing, period=_main_period(periods, timing, today, judgement))
             self._read[key] = self._read_claim(claim, sentence, judgement, whole, by_example)
         return self._read[key]
 
     def _read_claim(
-        self, claim: Claim, sentence: Sentence, judgement: Judgement, whole: Reading, by_example: str | None
-    ) -> list[Reading]:
+        self, claim: Claim, sentence: Sentence, judgement: Judgement, whole: Assertion, by_example: str | None
+    ) -> list[Assertion]:
         vocabulary, added = self._vocabulary, self._additions.found_in(claim.quote)
         is_question = claim.quote.endswith(("?", "？"))
         parsed = [] if is_question else read_clauses(sentence, vocabulary, list(added.values()))[:_MOST_READINGS]
@@ -88,12 +88,12 @@ def likeliest_topic(judgement: Judgement, vocabulary: Vocabulary) -> str:
     return OTHER_TOPIC
 
 
-def _is_specific(reading: Reading) -> bool:
+def _is_specific(reading: Assertion) -> bool:
     return reading.object is not None or reading.change is not Change.NONE
 
 
 def _stands(
-    reading: Reading, whole: Reading, kind: Kind, judgement: Judgement, vocabulary: Vocabulary, among: int
+    reading: Assertion, whole: Assertion, kind: Kind, judgement: Judgement, vocabulary: Vocabulary, among: int
 ) -> bool:
     """Whether what the parser read is of use, and believable."""
     if not _is_specific(reading):
@@ -111,13 +111,13 @@ def _stands(
     return is_timely and whole.topic in (reading.topic, OTHER_TOPIC) and kind not in (Kind.DECISION, Kind.LESSON)
 
 
-def _never_held(reading: Reading, judgement: Judgement, among: int) -> bool:
+def _never_held(reading: Assertion, judgement: Judgement, among: int) -> bool:
     """Whether the judges are sure that what looks like a state is a plan, a memory or an outburst."""
     return among == 1 and reading.timing is Timing.PRESENT and judgement.use(*_NOT_HELD) > _SURE
 
 
 def _miss_the_point(
-    readings: list[Reading], whole: Reading, kind: Kind, sentence: Sentence, judgement: Judgement
+    readings: list[Assertion], whole: Assertion, kind: Kind, sentence: Sentence, judgement: Judgement
 ) -> bool:
     """Whether the clauses that were read are only an aside to the claim's plan, event, lesson or subject."""
     if not any(clause.period or clause.end - clause.body > _ASIDE_WORDS for clause in sentence.unread):

@@ -3,7 +3,7 @@
 from typing import NamedTuple
 
 from memory_pipeline.stages.topics.clauses import Clause, Sentence
-from memory_pipeline.stages.topics.grammar import Frame, Step, Tags
+from memory_pipeline.stages.topics.grammar import Frame, FrameNode, Tags
 from memory_pipeline.stages.topics.slots import SLOTS, Fill
 
 _LONGEST_SLOT = 14
@@ -31,7 +31,7 @@ class _Path(NamedTuple):
     skips: int
 
 
-def best_match(sentence: Sentence, clause: Clause, frames: Step) -> Match | None:
+def best_match(sentence: Sentence, clause: Clause, frames: FrameNode) -> Match | None:
     """A frame may start at any leading marker, since "have" and "quit" are markers and verbs alike."""
     search = _Search(sentence, clause)
     for at, tags in clause.openings:
@@ -51,14 +51,14 @@ class _Search:
         )
         self._present = {*sentence.lemmas[clause.start : clause.end], *sentence.languages}
 
-    def follow_word(self, step: Step, at: int, path: _Path) -> None:
+    def follow_word(self, step: FrameNode, at: int, path: _Path) -> None:
         word = self.sentence.words[at]
         following = step.words[word.lemma]
         if not following.signs.isdisjoint(self._present):
             tags = path.tags | {word.form} if word.form else path.tags
             self._walk(following, at + 1, _Path(path.start, path.covered + 1, tags, path.fills, path.skips))
 
-    def fill_slots(self, step: Step, at: int, path: _Path) -> None:
+    def fill_slots(self, step: FrameNode, at: int, path: _Path) -> None:
         sentence = self.sentence
         if at < self.clause.body and sentence.words[at].form:
             return  # the verb of "I am thinking of" is no noun
@@ -72,7 +72,7 @@ class _Search:
                     fills = (*path.fills, (name, fill))
                     self._walk(following, end, _Path(path.start, path.covered, tags, fills, path.skips))
 
-    def _may_go_on(self, step: Step, at: int) -> bool:
+    def _may_go_on(self, step: FrameNode, at: int) -> bool:
         """A quick look ahead, which spares most slots their reading."""
         sentence = self.sentence
         if at < self.clause.end and (step.slots or sentence.lemmas[at] in step.words):
@@ -81,7 +81,7 @@ class _Search:
             return any(not frame.needs or frame.needs & self._tags for frame in step.frames)
         return bool(step.words and at < self.clause.end and self._marker(at))
 
-    def _ends(self, slot: str, following: Step, at: int, last: int) -> list[int]:
+    def _ends(self, slot: str, following: FrameNode, at: int, last: int) -> list[int]:
         """Where the slot may end: with its phrase, or inside it if the frame goes on from there."""
         if slot == "birthday":  # the one slot that a marker fills
             return [self.sentence.marks[at]] if at in self.sentence.marks else []
@@ -111,7 +111,7 @@ class _Search:
             return self.sentence.marks[at], frozenset()
         return self.sentence.grammar.inner.at(self.sentence.lemmas, at, self.clause.end)
 
-    def _walk(self, step: Step, at: int, path: _Path, may_end: bool = True) -> None:
+    def _walk(self, step: FrameNode, at: int, path: _Path, may_end: bool = True) -> None:
         if may_end and step.frames and (at >= self.clause.end or at in self.sentence.stops):
             self._consider(step, at, path)
         if at >= self.clause.end or not (step.words or step.slots):
@@ -124,7 +124,7 @@ class _Search:
             skipped = _Path(path.start, path.covered, path.tags | marker[1], path.fills, path.skips + 1)
             self._walk(step, marker[0], skipped, may_end=False)
 
-    def _consider(self, step: Step, end: int, path: _Path) -> None:
+    def _consider(self, step: FrameNode, end: int, path: _Path) -> None:
         sentence = self.sentence
         if sentence.grammar.finite.at(sentence.lemmas, end, self.clause.end):
             return

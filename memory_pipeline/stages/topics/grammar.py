@@ -49,11 +49,11 @@ class Frame:
 
 
 @dataclass(slots=True)
-class Step:
+class FrameNode:
     """A node in the trie of frames."""
 
-    words: dict[str, "Step"] = field(default_factory=dict)
-    slots: dict[str, "Step"] = field(default_factory=dict)
+    words: dict[str, "FrameNode"] = field(default_factory=dict)
+    slots: dict[str, "FrameNode"] = field(default_factory=dict)
     frames: list[Frame] = field(default_factory=list)
     signs: set[str] = field(default_factory=set)  # for each frame below, a word that it needs, or else its language
 
@@ -144,17 +144,17 @@ class Grammar:
             frame = Frame(code, rank, tags, needs, unless, frozenset(listed(entry.get("only", ""))), *named)
             yield from ((template, frame) for template in listed(entry["say"]))
 
-    def compile(self, frames: Iterable[tuple[str, Frame]], word: str = "") -> Step:
+    def compile(self, frames: Iterable[tuple[str, Frame]], word: str = "") -> FrameNode:
         """The trie of these templates, with `word` in place of WORD."""
-        root = Step()
+        root = FrameNode()
         for template, frame in frames:
             path, words = [root], []
             for index, piece in enumerate(_SLOT.split(template)):
                 if index % 2:
-                    path.append(path[-1].slots.setdefault(piece, Step()))
+                    path.append(path[-1].slots.setdefault(piece, FrameNode()))
                     continue
                 for lemma in self.lemmas(piece.replace("WORD", f" {word} ")):
-                    path.append(path[-1].words.setdefault(lemma, Step()))
+                    path.append(path[-1].words.setdefault(lemma, FrameNode()))
                     words.append(lemma)
             if frame not in path[-1].frames:
                 path[-1].frames.append(frame)

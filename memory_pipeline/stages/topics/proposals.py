@@ -4,8 +4,8 @@ from dataclasses import replace
 
 from memory_pipeline.schema.claims import OTHER_TOPIC, Claim
 from memory_pipeline.schema.enums import Timing
+from memory_pipeline.stages.topics.assertions import Assertion
 from memory_pipeline.stages.topics.clauses import Sentence
-from memory_pipeline.stages.topics.readings import Reading
 from memory_pipeline.stages.topics.timing import change_of, is_negated, timing_of
 from memory_pipeline.stages.topics.words import spell
 from memory_pipeline.stages.vocabulary import Vocabulary
@@ -13,7 +13,7 @@ from memory_pipeline.stages.vocabulary import Vocabulary
 _LONGEST_OBJECT = 60
 
 
-def proposed_reading(claim: Claim, whole: Reading, sentence: Sentence, vocabulary: Vocabulary) -> Reading | None:
+def proposed_reading(claim: Claim, whole: Assertion, sentence: Sentence, vocabulary: Vocabulary) -> Assertion | None:
     """The model names the topic and the object. Whether and when it holds is still read from the quote."""
     key = (claim.proposed_topic or "").strip().lower()
     if key not in vocabulary or key == OTHER_TOPIC:

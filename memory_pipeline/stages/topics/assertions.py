@@ -1,4 +1,4 @@
-"""A reading: one thing that a clause says of one topic, and when it holds."""
+"""An assertion: one thing that a clause says of one topic, and when it holds."""
 
 from dataclasses import dataclass, replace
 
@@ -14,7 +14,7 @@ from memory_pipeline.stages.vocabulary import Topic, Vocabulary
 
 
 @dataclass(frozen=True, slots=True)
-class Reading:
+class Assertion:
     topic: str
     object: str | None = None
     value: str | None = None
@@ -27,14 +27,14 @@ class Reading:
 
 def reading_of(
     sentence: Sentence, vocabulary: Vocabulary, about: Fill, tags: Tags, clause: Clause, has_more: bool
-) -> Reading:
+) -> Assertion:
     """`has_more` says that words follow the object, which may narrow it."""
     key, name = about.topic or OTHER_TOPIC, about.object
     topic = vocabulary.topic(key)
     tags = _with_implied(tags, topic)
     negated, timing = is_negated(tags), timing_of(tags, topic.single_valued)
     if not _is_clear(about, tags, topic, has_more):
-        return Reading(key, timing=timing, period=clause.period)
+        return Assertion(key, timing=timing, period=clause.period)
     if "attitude" in tags and key not in ("food", "diet"):
         # Hating a tool or a chore is no reason to think that it is out of use.
         key = key if topic.holds_tastes else "preferences"
@@ -43,7 +43,7 @@ def reading_of(
     if name is None:
         change = Change.ENDING if topic.single_valued and negated and change is not Change.NONE else Change.NONE
     period = None if "tally" in tags else clause.period  # a total holds as it is said, whenever its count began
-    return Reading(key, name, about.value or rate(sentence, clause, tags), negated, timing, change, period)
+    return Assertion(key, name, about.value or rate(sentence, clause, tags), negated, timing, change, period)
 
 
 def _with_implied(tags: Tags, topic: Topic) -> Tags:
@@ -73,12 +73,12 @@ def _is_clear(about: Fill, tags: Tags, topic: Topic, has_more: bool) -> bool:
     return not has_more or ("loose" in tags and about.named)
 
 
-def _is_sole_value(reading: Reading, vocabulary: Vocabulary) -> bool:
+def _is_sole_value(reading: Assertion, vocabulary: Vocabulary) -> bool:
     is_held = reading.timing is Timing.PRESENT and reading.object is not None and not reading.negated
     return is_held and vocabulary[reading.topic].single_valued
 
 
-def without_repeats(vocabulary: Vocabulary, readings: list[Reading]) -> list[Reading]:
+def without_repeats(vocabulary: Vocabulary, readings: list[Assertion]) -> list[Assertion]:
     """One reading for each thing and time. "I quit and now work at Globex" is one change, and no ending as well."""
     if len(readings) < 2:
         return readings

@@ -3,21 +3,21 @@
 from datetime import date
 
 from memory_pipeline.schema.enums import Change, Timing
+from memory_pipeline.stages.topics.assertions import Assertion
 from memory_pipeline.stages.topics.clauses import Sentence
 from memory_pipeline.stages.topics.discourse import read_clauses
 from memory_pipeline.stages.topics.grammar import load_grammar
 from memory_pipeline.stages.topics.phrases import Phrases
-from memory_pipeline.stages.topics.readings import Reading
 from memory_pipeline.stages.vocabulary import Vocabulary
 
-LONGEST_PRELUDE = 60  # characters
+LONGEST_ANNOUNCEMENT = 60  # characters
 LONGEST_SEQUEL = 40
 _NEWS_OF = {"employer": "new_job", "occupation": "new_job", "residence": "home"}
 
 
-def announced_change(prelude: str, topic: str, vocabulary: Vocabulary) -> Change:
+def announced_change(announcement: str, topic: str, vocabulary: Vocabulary) -> Change:
     """The change that a message's opening signals for a value of this topic that follows it."""
-    sentence = Sentence(load_grammar(), Phrases([]), prelude, (), date.min, subject="")
+    sentence = Sentence(load_grammar(), Phrases([]), announcement, (), date.min, subject="")
     if "correction" in sentence.tags:
         return Change.CORRECTION
     read_clauses(sentence, vocabulary, [])
@@ -25,10 +25,10 @@ def announced_change(prelude: str, topic: str, vocabulary: Vocabulary) -> Change
     return Change.CHANGE if is_news else Change.NONE
 
 
-def announced_value(prelude: str, quote: str, vocabulary: Vocabulary) -> Reading | None:
+def announced_value(announcement: str, quote: str, vocabulary: Vocabulary) -> Assertion | None:
     """The home or job that a sentence names only in the light of the news before it: "We moved! We're in Bern now.\""""
     grammar = load_grammar()
-    opening = Sentence(grammar, Phrases([]), prelude, (), date.min, subject="")
+    opening = Sentence(grammar, Phrases([]), announcement, (), date.min, subject="")
     if len(opening.clauses) != 1 or opening.is_about_others():
         return None
     read_clauses(opening, vocabulary, [])
