@@ -67,5 +67,6 @@ class AsyncMemory:
     why = _in_a_thread(Memory.why)
     review = _in_a_thread(Memory.review)
     confirm = _in_a_thread(Memory.confirm)
+    correct = _in_a_thread(Memory.correct)
     retract = _in_a_thread(Memory.retract)
     forget = _in_a_thread(Memory.forget)

@@ -65,6 +65,7 @@ CALLS = {
         Call("review", "GET", "review", result="read.review:ReviewItem", order=("id",)),
         Call("confirm", "POST", "facts/{id}/confirm", Scope.OWNER),
         Call("retract", "POST", "facts/{fact_id}/retract", Scope.OWNER),
+        Call("correct", "POST", "facts/{fact_id}/correct", Scope.OWNER, _FACT),
         Call("dismiss", "POST", "review/{id}/dismiss", Scope.OWNER),
         Call("close_loop", "POST", "loops/{loop_id}/close", Scope.OWNER, "schema.reflection:Loop"),
         Call("forget", "POST", "forget", Scope.OWNER, "build.forgetting:Forgotten"),

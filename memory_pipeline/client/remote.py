@@ -92,6 +92,7 @@ class RemoteMemory:
     review = _remote(Memory.review)
     confirm = _remote(Memory.confirm)
     retract = _remote(Memory.retract)
+    correct = _remote(Memory.correct)
     dismiss = _remote(Memory.dismiss)
     close_loop = _remote(Memory.close_loop)
     forget = _remote(Memory.forget)

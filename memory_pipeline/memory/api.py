@@ -7,6 +7,7 @@ from contextlib import AbstractContextManager, nullcontext, suppress
 from datetime import datetime
 from datetime import time as clock_time
 from difflib import get_close_matches
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Self, TypeVar
 
@@ -152,13 +153,15 @@ class Memory:
         private: bool = False,
         relayed: bool = False,
         assumes: Iterable[str] = (),
+        replaces: str | None = None,
         tags: Iterable[str] = (),
         metadata: Mapping[str, Any] | None = None,
     ) -> str:
         """Log one message and return its id. It is a hit at once, and a fact after the next run.
 
-        `relayed` marks words that an agent passes on. `assumes` names the facts that a decision rests on. `tags`
-        and `metadata` are your own labels, by which reads and `forget` can filter.
+        `relayed` marks words that an agent passes on. `assumes` names the facts that a decision rests on, and
+        `replaces` a fact that these words put out of date. `tags` and `metadata` are your own labels, by which reads
+        and `forget` can filter.
         """
         from memory_pipeline.importers.ingest import remember
 
@@ -179,11 +182,23 @@ class Memory:
                 metadata=metadata,
             )
 
-        if not (assumed := list(assumes)):
+        if not (assumed := list(assumes)) and replaces is None:
             return log()
         from memory_pipeline.rulings.facts import assume
+        from memory_pipeline.rulings.links import replace_fact
 
-        return self._read(lambda view: assume(self._home, view, assumed, log), space)
+        def log_with_rulings(view: "View") -> str:
+            logged = partial(assume, self._home, view, assumed, log)
+            return logged() if replaces is None else replace_fact(self._home, view, replaces, logged)
+
+        return self._read(log_with_rulings, space)
+
+    def correct(self, fact_id: str, text: str, *, space: str | None = None) -> "Fact":
+        """Put your own words in a fact's place. They are a verified fact at once, which is returned."""
+        from memory_pipeline.rulings.links import correct
+
+        id = self._read(lambda view: correct(self._home, view, fact_id, text), space)
+        return self._read(lambda view: view.facts_for([id])[0], space)
 
     def retract(self, fact_id: str, reason: str, *, space: str | None = None) -> None:
         """Withdraw a fact, or a row that a gate refuses. What it had superseded stands again."""
@@ -399,19 +414,24 @@ class Memory:
         key: str,
         *,
         words: Iterable[str] = (),
+        examples: Iterable[str] = (),
         description: str | None = None,
         single_valued: bool | None = None,
         personal: bool | None = None,
         sensitive: bool | None = None,
         stale_after_days: int | None = None,
     ) -> "Topic":
-        """Add a key to the home's vocabulary, or change one. The next run files claims under it."""
+        """Add a key to the home's vocabulary, or change one. The next run files claims under it.
+
+        A claim belongs there if it holds one of the `words`, or is like one of the `examples`, which are sentences.
+        """
         from memory_pipeline.stages.vocabulary import add_topic
 
         return add_topic(
             self._home.topics_file,
             key,
             words=list(words),
+            examples=list(examples),
             description=description,
             single_valued=single_valued,
             personal=personal,
@@ -429,7 +449,7 @@ class Memory:
         project: str | None = None,
         known_at: Time | None = None,
     ) -> "list[ReviewItem]":
-        """Changes to the profile, disputes and quarantined claims; with `imported`, other systems' memories."""
+        """Changes to the profile, disputes, doubts and held claims; with `imported`, other systems' memories."""
         from memory_pipeline.read.review import review
 
         return self._read(lambda view: review(view, imported=imported), space, project, known_at)
@@ -439,8 +459,10 @@ class Memory:
     ) -> str:
         """Verify a fact and settle its dispute. `pin` puts it in the profile, or takes it out.
 
+        Given a doubt of `review`, it verifies the later fact, which supersedes the earlier.
+
         A quarantined claim, with its `condition`, or an imported memory is stored as the user's own words, and is a
-        verified fact after the next run. Then the result is the new message's id; otherwise it is `id`.
+        verified fact at once. Then the result is the new message's id; otherwise it is `id`.
         """
         from memory_pipeline.importers.ingest import remember
         from memory_pipeline.rulings.review import confirm
@@ -454,7 +476,7 @@ class Memory:
         return self._read(lambda view: confirm(self._home, view, id, adopt, pin=pin, condition=condition), space)
 
     def dismiss(self, id: str, *, space: str | None = None) -> None:
-        """Turn down an item of `review`. Its message stays."""
+        """Turn down an item of `review`, or a link that `why` shows: then both facts stand. The messages stay."""
         from memory_pipeline.rulings.review import dismiss
 
         self._read(lambda view: dismiss(self._home, view, id), space)

@@ -63,7 +63,8 @@ class FactTable:
 
     @cached_property
     def rows_by_successor(self) -> dict[str, list[int]]:
-        return _index(self.frame.with_row_index().sort("id").select("superseded_by", "index").drop_nulls())
+        later = pl.coalesce("superseded_by", "maybe_superseded_by")
+        return _index(self.frame.with_row_index().sort("id").select(later, "index").drop_nulls())
 
     @cached_property
     def ever_ended(self) -> frozenset[str]:
@@ -186,8 +187,12 @@ class FactLookup:
 
     def replaced_by(self, version: FactVersion) -> list[FactVersion]:
         """The facts that it superseded."""
-        earlier = self._believed(self._table.rows_by_successor.get(version.id, []))
-        return [each for each in earlier if self.status(each) is not Status.DISPUTED]
+        earlier = self.followed_by(version.id)
+        return [each for each in earlier if each.superseded_by and self.status(each) is not Status.DISPUTED]
+
+    def followed_by(self, id: str) -> list[FactVersion]:
+        """The facts that this one superseded, disputes or puts in doubt."""
+        return self._believed(self._table.rows_by_successor.get(id, []))
 
     def current(self, version: FactVersion) -> FactVersion:
         """The end of its chain of successors."""

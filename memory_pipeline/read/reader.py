@@ -10,6 +10,7 @@ from typing import TypeVar
 
 from memory_pipeline import progress
 from memory_pipeline.errors import BadInput, Damaged
+from memory_pipeline.read.own_wording import early_rows, is_own_wording
 from memory_pipeline.read.scope import Scope
 from memory_pipeline.read.stored import OpenSnapshot, Stored
 from memory_pipeline.read.view import Latest, View
@@ -168,7 +169,7 @@ class Reader:
                 purged_to = self._open.snapshot.purged_to if self._open else 0
                 forgets = [r for r in rulings if r.action is Action.FORGET and r.position > purged_to]
                 forgotten = frozenset(span.evidence_id for ruling in forgets for span in ruling.spans)
-                same_rows = before and before.stored.forgotten == forgotten
+                same_rows = before and before.stored.forgotten == forgotten and not before.stored.early
                 stored = before.stored if before and same_rows else Stored(self._open, space, forgotten)
                 tail, held, stamped_at = [], stored.positions, EPOCH
             newer = [
@@ -177,6 +178,9 @@ class Reader:
                 if month != WHOLE_SPACE and position > held.get(month, 0)
                 for message in log.messages(space, month=month, after=held.get(month, 0))
             ]
+        if own := list(filter(is_own_wording, newer)):
+            stored = stored.with_early(early_rows(own, self._vocabulary()))
+            newer = [message for message in newer if not is_own_wording(message)]
         if newer:
             tail = sorted([*tail, *newer], key=lambda m: (m.observed_at, m.conversation or "", m.position))
         stamps = [message.observed_at for message in newer if message.observed_at == message.recorded_at]

@@ -8,6 +8,7 @@ from enum import StrEnum
 import polars as pl
 
 from memory_pipeline.errors import BadInput
+from memory_pipeline.read.links import link_id
 from memory_pipeline.read.proportions import Share, proportion
 from memory_pipeline.read.view import View
 from memory_pipeline.schema.claims import Quarantined
@@ -20,6 +21,7 @@ from memory_pipeline.schema.frames import from_frame
 class Matter(StrEnum):
     PROFILE_CHANGE = "profile_change"
     DISPUTE = "dispute"
+    DOUBT = "doubt"
     QUARANTINED = "quarantined"
     IMPORTED = "imported"
 
@@ -32,7 +34,7 @@ class ReviewItem:
     id: str
     quote: str
     evidence_ids: list[str]
-    against: Fact | None = None  # the pinned, confirmed or earlier fact that it contradicts
+    against: Fact | None = None  # the pinned, confirmed or earlier fact that it contradicts, or may replace
     reason: str | None = None  # why it is in quarantine
 
 
@@ -48,6 +50,7 @@ def review(view: View, *, imported: bool = False) -> list[ReviewItem]:
                 ReviewItem(kind=kind, id=fact.id, quote=fact.quote, evidence_ids=fact.evidence_ids, against=against)
             )
     items.sort(key=lambda item: (item.kind is Matter.DISPUTE, item.id))
+    items += _doubts(view)
     items += [
         ReviewItem(kind=Matter.QUARANTINED, id=q.id, quote=q.quote, evidence_ids=[q.evidence_id], reason=q.reason)
         for q in _unreviewed_quarantine(view)
@@ -85,6 +88,17 @@ def rated_right(ratings: Iterable[Ruling]) -> Share:
     """A fact's last rating counts."""
     last = {(rating.space, rating.details["fact"]): rating.details["right"] for rating in ratings}
     return proportion(list(last.values()))
+
+
+def _doubts(view: View) -> list[ReviewItem]:
+    """The newest first. One fact may put several in doubt, so an item has the id of its link."""
+    lookup = view.lookup
+    pairs = [(lookup.fact(v), lookup.fact(later)) for v in view.versions() if (later := lookup.doubter(v))]
+    pairs.sort(key=lambda pair: (pair[1].observed_at, pair[0].id), reverse=True)
+    return [
+        ReviewItem(kind=Matter.DOUBT, id=link_id(old, new), quote=new.quote, evidence_ids=new.evidence_ids, against=old)
+        for old, new in pairs
+    ]
 
 
 def _unreviewed_quarantine(view: View) -> list[Quarantined]:

@@ -65,6 +65,7 @@ class Stored:
         self.positions = source.positions(space) if source else {}
         self.cache = Cache()
         self.whole: Stored | None = None  # of which this is a filtered part
+        self.early: dict[str, pl.DataFrame] = {}  # by table, rows that no run has stored yet
 
     def move_to(self, source: OpenSnapshot) -> None:
         """Read on from a newer snapshot, in which this space has the same rows."""
@@ -80,6 +81,12 @@ class Stored:
         part = copy(self)
         part.forgotten, part.cache, part.whole = self.forgotten.union(outside), Cache(), self
         return part
+
+    def with_early(self, rows: dict[str, pl.DataFrame]) -> "Stored":
+        extended = copy(self)
+        extended.early = {name: pl.concat([self.early.get(name, new.clear()), new]) for name, new in rows.items()}
+        extended.cache = Cache()
+        return extended
 
     @property
     def nbytes(self) -> int:
@@ -112,6 +119,7 @@ class Stored:
             rows = self.whole.table(name)
         else:
             rows = self.source.read(name, self.space) if self.source else to_frame(TABLES[name], [])
+            rows = pl.concat([rows, self.early[name]]) if name in self.early else rows
         if self.forgotten and name in MONTHLY_TABLES:
             rows = rows.filter(~pl.col(message_column(name)).is_in(list(self.forgotten)))
         return (rows.sort(SAID_ORDER) if name == "evidence" else rows).rechunk()

@@ -164,6 +164,11 @@ class View:
             and (self._scope.has_project(said.project) or self.vocabulary.topic(said.topic).personal)
         ]
 
+    def about_claims(self, table: str, column: str, claim_ids: Collection[str]) -> pl.DataFrame:
+        """The rows of `claims`, `topics` or `links` whose column names one of these claims, as far as they are seen."""
+        seen = [quote.claim_id for quote in self.quotes(claims=claim_ids)]
+        return self._stored.table(table).filter(pl.col(column).is_in(seen))
+
     def quarantine(self) -> list[Quarantined]:
         seen = self.consolidated().select(evidence_id="id")
         rows = self._stored.table("quarantine").filter(pl.col("known_from") <= self.known_at)

@@ -1,10 +1,11 @@
 """`why`: the chain from a row down to the messages that it quotes."""
 
 from collections.abc import Callable, Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 from datetime import datetime
 
 from memory_pipeline.errors import NotFound
+from memory_pipeline.read.links import FactLink, links_of
 from memory_pipeline.read.view import Quote, View
 from memory_pipeline.schema.enums import Action
 from memory_pipeline.schema.evidence import Message
@@ -12,6 +13,15 @@ from memory_pipeline.schema.facts import Fact
 from memory_pipeline.schema.reflection import Reflection
 from memory_pipeline.stages import reflection
 from memory_pipeline.stages.known import Known
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Scores:
+    """What the judges made of a claim. A score runs from 0 to 1."""
+
+    worth: float | None  # None if it was kept without asking them
+    topics: dict[str, float | None]
+    traits: list[str]
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -24,6 +34,7 @@ class Link:
     start: int | None = None
     end: int | None = None
     quote: str | None = None
+    scores: Scores | None = None
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -43,13 +54,23 @@ class Why:
     facts: list[Fact]  # the fact itself and those that it replaced, or the facts that a claim or message backs
     chain: list[Link]
     decisions: list[Ruling]
+    links: list[FactLink] = field(default_factory=list)  # how a fact bears on others, and they on it
 
 
 def why(view: View, id: str) -> Why:
     for explain in (_fact, _message, _claim, _quarantined, _reflection):
         if found := explain(view, id):
             kind, wording, facts, chain = found
-            return Why(id=id, kind=kind, wording=wording, facts=facts, chain=chain, decisions=_rulings(view, chain))
+            version = view.lookup.by_id(id)
+            return Why(
+                id=id,
+                kind=kind,
+                wording=wording,
+                facts=facts,
+                chain=_scored(view, chain),
+                decisions=_rulings(view, chain),
+                links=links_of(view, version) if version else [],
+            )
     raise NotFound(f"Space {view.space!r} has nothing with the id {id!r}. Check the id, --space and --known-at.")
 
 
@@ -62,7 +83,7 @@ def _fact(view: View, id: str) -> Found:
     chain = _links(view.quotes(claims=version.claim_ids, messages=fact.evidence_ids))
     if proposal := view.message(version.proposal_id or ""):
         chain.insert(0, Link(message=proposal))
-    replaced = [view.lookup.fact(v) for v in view.versions(fact.topic, fact.subject) if v.superseded_by == id]
+    replaced = [view.lookup.fact(v) for v in view.lookup.followed_by(id) if v.superseded_by == id]
     return "fact", fact.wording, [fact, *replaced], chain
 
 
@@ -108,6 +129,17 @@ def _links(quotes: Iterable[Quote]) -> list[Link]:
         Link(message=q.message, claim_id=q.claim_id, extractor=q.extractor, start=q.start, end=q.end, quote=q.text)
         for q in quotes
     ]
+
+
+def _scored(view: View, chain: list[Link]) -> list[Link]:
+    ids = [link.claim_id for link in chain if link.claim_id]
+    claims = view.about_claims("claims", "id", ids).select("id", "worth")
+    scores = {id: Scores(worth=worth, topics={}, traits=[]) for id, worth in claims.iter_rows()}
+    filed = view.about_claims("topics", "claim_id", ids).sort("part")
+    for id, topic, score, traits in filed.select("claim_id", "topic", "topic_score", "traits").iter_rows():
+        scores[id].topics[topic] = score
+        scores[id].traits[:] = traits or ()
+    return [replace(link, scores=scores.get(link.claim_id or "")) for link in chain]
 
 
 def _rulings(view: View, chain: list[Link]) -> list[Ruling]:

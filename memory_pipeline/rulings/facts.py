@@ -8,6 +8,7 @@ from memory_pipeline.read.view import View
 from memory_pipeline.rulings.record import log_ruling
 from memory_pipeline.rulings.refused_rows import spans_of_unpublished
 from memory_pipeline.schema.enums import Action, Status
+from memory_pipeline.schema.evidence import Span
 from memory_pipeline.schema.facts import FactVersion
 from memory_pipeline.stages.facts import group_of
 from memory_pipeline.stages.facts.rulings import aspect
@@ -80,12 +81,18 @@ def fact_version(view: View, id: str) -> FactVersion:
 
 
 def rule_on(
-    home: Home, view: View, version: FactVersion, action: Action, note: str | None = None, **details: Any
+    home: Home,
+    view: View,
+    version: FactVersion,
+    action: Action,
+    note: str | None = None,
+    also: Sequence[Span] = (),
+    **details: Any,
 ) -> None:
-    """The ruling spares whatever else the fact's sentences say."""
+    """The ruling spares whatever else the fact's sentences say. `also` is a link's later end."""
     joined = zip(version.claim_ids, version.evidence_known_from, strict=True)
     claim_ids = {id for id, since in joined if since <= view.known_at}
     said = [statement for statement in view.statements if statement.claim_id in claim_ids]
     aspects = {aspect(s.topic, s.object): group_of(s, view.vocabulary) == version.group_id for s in said}
     spared = sorted(name for name, is_meant in aspects.items() if not is_meant) if any(aspects.values()) else []
-    log_ruling(home, view, action, list(dict.fromkeys(s.span for s in said)), note, spared=spared, **details)
+    log_ruling(home, view, action, [*dict.fromkeys(s.span for s in said), *also], note, spared=spared, **details)

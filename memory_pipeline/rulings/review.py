@@ -5,9 +5,10 @@ from dataclasses import replace
 from typing import NamedTuple
 
 from memory_pipeline.errors import BadInput, NotFound
+from memory_pipeline.read.links import ends_of
 from memory_pipeline.read.review import span_of
 from memory_pipeline.read.view import View
-from memory_pipeline.rulings import facts
+from memory_pipeline.rulings import facts, links
 from memory_pipeline.rulings.record import log_ruling
 from memory_pipeline.schema.enums import Action, Origin, Source, Status
 from memory_pipeline.schema.evidence import Message, Span
@@ -25,10 +26,10 @@ class _Held(NamedTuple):
 
 def confirm(home: Home, view: View, id: str, remember: Remember, *, pin: bool | None, condition: str | None) -> str:
     """Returns the fact's id, or the id of the message that holds the adopted words."""
-    if view.lookup.by_id(id):
+    if (pair := ends_of(view, id)) or view.lookup.by_id(id):
         if condition is not None:
             raise BadInput(f"{id} is a fact already. A condition is for a number in quarantine: see `review`.")
-        facts.confirm(home, view, id, pin)
+        links.confirm(home, view, *pair, pin) if pair else facts.confirm(home, view, id, pin)
         return id
     held = _held(view, id)
     text = _with_condition(held.words.strip(), condition)
@@ -46,13 +47,18 @@ def confirm(home: Home, view: View, id: str, remember: Remember, *, pin: bool | 
 
 
 def dismiss(home: Home, view: View, id: str) -> None:
-    """Turn down one side of a dispute, a change to the profile, a held claim or an imported memory."""
-    if not (version := view.lookup.by_id(id)):
+    """Turn down one side of a dispute, a change to the profile, a link, a held claim or an imported memory."""
+    if pair := ends_of(view, id):
+        links.deny(home, view, *pair)
+    elif not (version := view.lookup.by_id(id)):
         log_ruling(home, view, Action.DISMISS, [_held(view, id).span])
     elif view.lookup.status(version) is Status.DISPUTED:
         facts.rule_on(home, view, version, Action.OVERRULE)
     else:
-        raise BadInput(f"{id} is not in dispute. To withdraw it, use `memory-pipeline retract {id} REASON`.")
+        raise BadInput(
+            f"{id} is not in dispute. To withdraw it, use `memory-pipeline retract {id} REASON`. To undo one of its "
+            f"links, dismiss the link's id, which `memory-pipeline why {id}` shows."
+        )
 
 
 def _held(view: View, id: str) -> _Held:
@@ -66,7 +72,7 @@ def _held(view: View, id: str) -> _Held:
         if message.origin == Origin.IMPORTED_MEMORY:
             return _Held(message, message.text, Span(id, 0, len(message.text)))
     raise NotFound(
-        f"Space {view.space!r} has no fact, quarantined claim or imported memory {id!r}. "
+        f"Space {view.space!r} has no fact, link, quarantined claim or imported memory {id!r}. "
         "`memory-pipeline facts` and `memory-pipeline review --imported` list the ids."
     )
 

@@ -7,7 +7,7 @@ from zlib import crc32
 import polars as pl
 
 from memory_pipeline.schema.claims import OTHER_TOPIC, Replaced, Statement
-from memory_pipeline.schema.enums import Change, Relation, Source, Stance, Timing
+from memory_pipeline.schema.enums import Change, Origin, Relation, Source, Stance, Timing
 from memory_pipeline.schema.frames import column_types, from_frame
 from memory_pipeline.stages.extraction.decisions import is_proposal, topic_asked_about
 from memory_pipeline.stages.topics.announcements import (
@@ -70,6 +70,8 @@ def _linked(said: Statement, earlier: Statement, relation: Relation, vocabulary:
         is_parsed = said.object and earlier.object and said.topic == earlier.topic
         if is_parsed and (vocabulary.topic(said.topic).single_valued or said.object == earlier.object):
             return said  # they meet anyway, and their objects say whether they agree
+        if said.origin == Origin.CONFIRMED:
+            return said  # merged, a person's own wording would not be shown
         same = {name: getattr(earlier, name) for name in _FILED_UNDER}
         return replace(said, **same, change=Change.NONE, repeats=earlier.repeats or earlier.statement)
     if relation is Relation.REPLACES and says_alike and None in (said.value, earlier.value):

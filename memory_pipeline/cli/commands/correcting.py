@@ -33,6 +33,15 @@ def retract(
     out.result({"retracted": id}, lambda: out.line(f"Retracted {id}."))
 
 
+@command("correct", SPACE)
+@click.argument("id")
+@click.argument("text")
+def correct(memory: Memory, out: Output, id: str, text: str, space: str | None) -> None:
+    """Put your own words in a fact's place. They are a verified fact at once, and the old one is superseded."""
+    fact = memory.correct(id, text, space=space)
+    out.result(fact, lambda: out.line(f"{fact.id} replaces {id}: {fact.quote}"))
+
+
 @command("forget", SPACE)
 @click.argument("ids", nargs=-1)
 @filters

@@ -67,6 +67,7 @@ def ingest(memory: Memory, out: Output, path: str, field: tuple[str, ...], **fla
 @click.option("--private", is_flag=True, help="Encrypt it, and derive nothing from it.")
 @click.option("--relayed", is_flag=True, help="An agent is passing the words on.")
 @click.option("--assumes", metavar="FACT_ID", multiple=True, help="A fact that this decision rests on. Repeatable.")
+@click.option("--replaces", metavar="FACT_ID", help="A fact that these words put out of date.")
 @labels
 def remember(memory: Memory, out: Output, text: str, **flags: Any) -> None:
     """Store one message, or - for standard input, and print its id."""

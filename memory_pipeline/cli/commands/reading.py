@@ -15,6 +15,7 @@ from memory_pipeline.memory import Memory
 
 if TYPE_CHECKING:
     from memory_pipeline.read.history import Diff
+    from memory_pipeline.read.links import FactLink
     from memory_pipeline.read.why import Link, Why
     from memory_pipeline.schema.facts import Fact
 
@@ -22,6 +23,11 @@ _topic = click.option("--topic", metavar="KEY", help="Only this topic. `topics` 
 _subject = click.option("--subject", metavar="NAME", help="Only facts about this person: `user` is the owner.")
 _NO_FACTS = "No facts match. New messages become facts with `memory-pipeline run`."
 _CONTEXT_CHARACTERS = 400
+_BEARINGS = {  # as the earlier fact sees it, and as the later
+    "same": ("said again as:", "said again as:"),
+    "replaces": ("replaced by", "replaced"),
+    "may_replace": ("may be replaced by", "may replace"),
+}
 
 
 @command("brief", served=True)
@@ -117,17 +123,24 @@ def _show_why(out: Output, why: Why) -> None:
         held = f"held {_span(fact.valid_from, fact.valid_to)}, believed since {_day(fact.known_from)}"
         if fact.id == why.id:
             out.line(f"{fact.kind} on {fact.topic}, {fact.status}, confidence {fact.confidence}, {held}", "dim")
-        else:
-            out.line(
-                f"{'replaced' if why.kind == 'fact' else 'backs'} {fact.id} ({fact.topic}, {fact.status}): {fact.quote}"
-            )
+        elif why.kind != "fact":
+            out.line(f"backs {fact.id} ({fact.topic}, {fact.status}): {fact.quote}")
+    for each in why.links:
+        _show_fact_link(out, why.id, each)
     for link in why.chain:
         _show_link(out, link)
     for decision in why.decisions:
-        out.line(
-            f"{_day(decision.observed_at)}: {decision.action} by a person"
-            + (f": {decision.note}" if decision.note else "")
-        )
+        by = "" if decision.action == "link" else " by a person"  # the link itself says who
+        note = f": {decision.note}" if decision.note else ""
+        out.line(f"{_day(decision.observed_at)}: {decision.action}{by}{note}")
+
+
+def _show_fact_link(out: Output, id: str, link: FactLink) -> None:
+    is_later = link.later_id == id and link.relation != "same"
+    other = f"{link.earlier_id}: {link.earlier_quote}" if is_later else f"{link.later_id}: {link.later_quote}"
+    out.line(f"{_BEARINGS[link.relation][is_later]} {link.later_quote if link.relation == 'same' else other}")
+    score = "" if link.score is None else f", score {link.score}"
+    out.line(f"  link {link.id + ' ' if link.id else ''}of {_day(link.said_at)}, by: {link.judged_by}{score}", "dim")
 
 
 def _show_link(out: Output, link: Link) -> None:
@@ -136,6 +149,10 @@ def _show_link(out: Output, link: Link) -> None:
         out.line(
             f"└ claim {link.claim_id}, characters {link.start}-{link.end}, by the {link.extractor} extractor", "dim"
         )
+    if scores := link.scores:
+        scored = {"worth": scores.worth} | {f"topic {key}": score for key, score in scores.topics.items()}
+        shown = [f"{name} {score}" for name, score in scored.items() if score is not None]
+        out.line(f"  judged: {', '.join([*shown, *scores.traits]) or 'no scores'}", "dim")
     whence = [
         message.role,
         message.speaker,
@@ -157,6 +174,7 @@ def _show_link(out: Output, link: Link) -> None:
 def _said(fact: Fact) -> str:
     flags = {"draft": fact.draft, "relayed": fact.relayed, "inferred": fact.inferred, "verified": fact.verified}
     flags |= {"pinned": fact.pinned, "challenged: see review": bool(fact.challenged_by)}
+    flags |= {f"may be replaced by {fact.maybe_superseded_by}": bool(fact.maybe_superseded_by)}
     notes = [*fact.conditions, *(name for name, is_set in flags.items() if is_set)]
     notes += [f"to the assistant's: {fact.proposal[-200:]}"] if fact.proposal else []
     return f"{fact.quote} [{'; '.join(notes)}]" if notes else fact.quote

@@ -18,8 +18,14 @@ if TYPE_CHECKING:
 _HEADINGS = {
     "profile_change": "This would change your profile",
     "dispute": "These two disagree",
+    "doubt": "The newer one may replace the older",
     "quarantined": "This was held back",
     "imported": "Another system remembered this",
+}
+_QUESTIONS = {
+    "profile_change": "Is the newer one right?",
+    "dispute": "Is the newer one right?",
+    "doubt": "Does it? With no, both stand.",
 }
 
 
@@ -28,7 +34,7 @@ _HEADINGS = {
 @click.option("--list", "only_list", is_flag=True, help="Only list, even on a terminal.")
 @click.option("--sample", "size", type=click.IntRange(min=1), metavar="N", help="Rate N random facts instead.")
 def review(memory: Memory, out: Output, imported: bool, only_list: bool, size: int | None, **scope: Any) -> None:
-    """List disputes, quarantined claims and changes to the profile, and on a terminal walk through them."""
+    """List disputes, doubts, quarantined claims and changes to the profile, and on a terminal walk through them."""
     only_list = only_list or out.as_json
     if size:
         _rate_sample(memory, out, size, scope["space"], scope["project"], only_list=only_list)
@@ -44,16 +50,16 @@ def review(memory: Memory, out: Output, imported: bool, only_list: bool, size: i
 @click.option("--pin/--unpin", default=None, help="Put it in the profile, which only a person changes, or take it out.")
 @click.option("--condition", metavar="TEXT", help="What a quarantined number depends on.")
 def confirm(memory: Memory, out: Output, id: str, **flags: Any) -> None:
-    """Verify a fact and settle its dispute, or adopt a quarantined claim or an imported memory."""
+    """Verify a fact and settle its dispute, accept a doubt, or adopt a quarantined claim or an imported memory."""
     confirmed = memory.confirm(id, **flags)
-    adopted = f"Stored as your own words, in message {confirmed}. It is a verified fact after the next run."
+    adopted = f"Stored as your own words, in message {confirmed}. It is a verified fact now."
     out.result({"confirmed": confirmed}, lambda: out.line(f"Confirmed {id}." if confirmed == id else adopted))
 
 
 @command("dismiss", SPACE)
 @click.argument("id")
 def dismiss(memory: Memory, out: Output, id: str, space: str | None) -> None:
-    """Turn down an item of `review`. Its message stays."""
+    """Turn down an item of `review`, or a link that `why` shows: then both facts stand. The messages stay."""
     memory.dismiss(id, space=space)
     out.result({"dismissed": id}, lambda: out.line(f"Dismissed {id}."))
 
@@ -68,18 +74,15 @@ def rate(memory: Memory, out: Output, id: str, verdict: str, space: str | None) 
 
 
 def _list(out: Output, items: list[ReviewItem]) -> None:
-    rows = (
-        [
-            item.id,
-            item.kind,
-            item.quote,
-            f"against {item.against.id}: {item.against.quote}" if item.against else item.reason,
-        ]
-        for item in items
-    )
+    rows = ([item.id, item.kind, item.quote, _why_listed(item)] for item in items)
     out.table(["Id", "Kind", "Quote", "Why"], rows, "Nothing waits for review.")
     if items:
         out.line("\n`memory-pipeline confirm ID` accepts one, and `memory-pipeline dismiss ID` turns it down.", "dim")
+
+
+def _why_listed(item: ReviewItem) -> str | None:
+    bearing = "may replace" if item.kind == "doubt" else "against"
+    return f"{bearing} {item.against.id}: {item.against.quote}" if item.against else item.reason
 
 
 def _walk(memory: Memory, out: Output, imported: bool, space: str | None, project: str | None) -> None:
@@ -92,7 +95,7 @@ def _walk(memory: Memory, out: Output, imported: bool, space: str | None, projec
         if item.against:
             out.line(f"  before  {item.against.wording}")
         out.line(f'  {"now     " if item.against else ""}"{item.quote}"' + (f" ({item.reason})" if item.reason else ""))
-        answer = _choose("Is the newer one right?" if item.against else "Keep it as your own words?")
+        answer = _choose(_QUESTIONS.get(item.kind, "Keep it as your own words?"))
         if answer == "q":
             return
         try:

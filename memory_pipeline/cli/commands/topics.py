@@ -20,6 +20,13 @@ if TYPE_CHECKING:
 @click.option("--suggest", is_flag=True, help="Suggest keys for what gathers in `other`.")
 @click.option("--add", "key", metavar="KEY", help="Add a key to the home's vocabulary, or change one.")
 @click.option("--words", metavar="A,B", multiple=True, help="With --add: words that lead to it. Default: the key.")
+@click.option(
+    "--example",
+    "examples",
+    metavar="TEXT",
+    multiple=True,
+    help="With --add: a sentence that belongs there. Repeatable.",
+)
 @click.option("--description", metavar="TEXT", help="With --add: what it holds.")
 @click.option("--single-valued/--multi-valued", default=None, help="With --add: whether a new value replaces the old.")
 @click.option("--personal/--per-project", default=None, help="With --add: whether it holds in every project.")
@@ -28,7 +35,7 @@ if TYPE_CHECKING:
 def topics(memory: Memory, out: Output, suggest: bool, key: str | None, words: tuple[str, ...], **flags: Any) -> None:
     """List the topics with their counts, suggest new ones, or add one."""
     scope = {name: flags.pop(name) for name in ("space", "project", "known_at")}
-    if key is None and (words or any(value is not None for value in flags.values())):
+    if key is None and (words or any(value not in (None, ()) for value in flags.values())):
         raise click.UsageError("These options describe a topic: name it with --add KEY.")
     if key is not None and suggest:
         raise click.UsageError("Use either --suggest or --add.")

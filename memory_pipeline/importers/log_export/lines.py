@@ -28,7 +28,12 @@ from memory_pipeline.store.ledger import Mark
 HEADER = "memory_pipeline_export"
 VERSION = 1
 END = "end"
-_NEEDED_DETAIL = {Action.CLOSE_LOOP: "state", Action.ASSUME: "evidence_id", Action.RATE: "right"}
+_NEEDED_DETAILS = {
+    Action.LINK: "later replaces by",
+    Action.CLOSE_LOOP: "state",
+    Action.ASSUME: "evidence_id",
+    Action.RATE: "right",
+}
 
 
 def _within(first: int, last: int) -> AfterValidator:
@@ -96,6 +101,9 @@ class Details(BaseModel):
     right: StrictBool = False
     state: Literal["resolved", "abandoned"] = "resolved"
     evidence_id: Text = ""
+    later: list[Text] = []
+    replaces: StrictBool = False
+    by: Literal["person", "agent"] = "agent"
 
 
 class DecisionLine(BaseModel):
@@ -110,8 +118,9 @@ class DecisionLine(BaseModel):
     def _is_whole(self) -> Self:
         if self.action is Action.FORGET:
             raise ValueError("only `forget` erases")
-        if (needed := _NEEDED_DETAIL.get(self.action)) and needed not in self.details.model_fields_set:
-            raise ValueError(f"its details lack `{needed}`")
+        for needed in _NEEDED_DETAILS.get(self.action, "").split():
+            if needed not in self.details.model_fields_set:
+                raise ValueError(f"its details lack `{needed}`")
         return self
 
 

@@ -45,6 +45,9 @@ class Timelines:
         known = self._replacements[replacement.later].get(pair)
         if not known or replacement.authority >= known.authority:
             self._replacements[replacement.earlier][pair] = self._replacements[replacement.later][pair] = replacement
+            if replacement.authority >= Authority.AGENT:
+                displaces = replacement.later.displaces
+                (displaces.add if replacement.holds else displaces.discard)(replacement.earlier)
 
     def add(self, entry: Testimony) -> list[Belief]:
         """Returns the beliefs that may have changed."""
@@ -66,12 +69,13 @@ class Timelines:
         old, new = earlier.belief, later.belief
         if not (holds and old and new) or earlier.dismissal or later.dismissal or old is new:
             return []
-        if old.successor or new.successor is old or self._is_denied(old, new):
+        is_open = not old.successor or (authority >= Authority.AGENT and old.disputed_until)
+        if not is_open or new.successor is old or self._is_denied(old, new):
             return []
         if authority <= Authority.JUDGE and earlier.group == later.group and earlier.competes and later.competes:
             return []  # the timeline has weighed these two already
-        if authority is Authority.DOUBT or (authority < Authority.PERSON and is_protected(old, later)):
-            if not old.confirmed_at or old.confirmed_at < known_from:
+        if authority is Authority.DOUBT or is_protected(old, later):
+            if (not old.confirmed_at or old.confirmed_at <= known_from) and old.challenger is not new:
                 old.doubter = new
             return [old]
         began = later.statement.period_start
@@ -79,7 +83,10 @@ class Timelines:
         old.valid_to = max(since, *(entry.at for entry in old.entries))
         old.successor, old.doubter = new, None
         self._by_group[earlier.group].close(old)
-        return [old]
+        settled = [each for each in (old.rival, old.challenger) if each and each.rival is old]
+        for belief in (old, *settled):
+            belief.rival = belief.disputed_until = belief.challenger = None
+        return [old, *settled]
 
     def _is_denied(self, old: Belief, new: Belief) -> bool:
         """Whether a person said that these two both stand, of whichever of their statements."""

@@ -3,7 +3,6 @@
 import re
 from dataclasses import dataclass, field
 from datetime import datetime, timedelta
-from functools import cached_property
 
 from memory_pipeline.schema.claims import Statement
 from memory_pipeline.schema.columns import derive_id
@@ -27,6 +26,7 @@ class Testimony:
     pinned: bool = False
     dismissal: Ruling | None = None  # the retraction or overruling that takes it off the timeline
     belief: "Belief | None" = None  # where the timeline has put it
+    displaces: "set[Testimony]" = field(default_factory=set)  # on a person's or an agent's word
 
     def obey(self, ruling: Ruling) -> None:
         if ruling.action is Action.CONFIRM:
@@ -40,18 +40,21 @@ class Testimony:
         else:
             self.confirmed_at, self.pinned, self.dismissal = None, False, ruling
 
-    @cached_property
+    def is_said_to_replace(self, belief: "Belief") -> bool:
+        return any(each.belief is belief for each in self.displaces)
+
+    @property
     def at(self) -> datetime:
         """The latest time by which it is known to have held."""
         said = self.statement
-        if said.period_end and said.change in (Change.CHANGE, Change.ENDING):
+        if said.period_end and said.change in (Change.CHANGE, Change.ENDING) and not self.displaces:
             return min(said.period_end, said.observed_at)
         return said.observed_at
 
     @property
     def rank(self) -> tuple[datetime, bool, int]:
         # "I quit my job and joined Globex" ends the old job, whichever half comes first.
-        return self.at, self.statement.object is not None, self.order
+        return self.at, self.statement.object is not None or bool(self.displaces), self.order
 
     @property
     def competes(self) -> bool:
@@ -96,7 +99,9 @@ class Belief:
     @property
     def id(self) -> str:
         said = self.first.statement
-        return derive_id("f", said.space, said.claim_id, said.part, said.topic)
+        # A person's own wording is a fact at once, and keeps its id whichever topic a run then gives it.
+        topic = None if said.origin == Origin.CONFIRMED else said.topic
+        return derive_id("f", said.space, said.claim_id, said.part, topic)
 
 
 class Timeline:
@@ -122,6 +127,8 @@ class Timeline:
             return self.sequence[:]
         current, said = self.sequence[-1], entry.statement
         held = current.lead.statement
+        if entry.is_said_to_replace(current) and not is_protected(current, entry):
+            return self._succeed(current, entry)
         same_object = _same_object(held, said)
         if (
             same_object
@@ -186,6 +193,8 @@ class Timeline:
         if entry.dismissal:
             key = id(entry.dismissal)
         key = key or (said.timing, said.stance, said.period_start, said.proposal_id, words_of(said))
+        if key in self.aside and entry.is_said_to_replace(self.aside[key]) and not entry.dismissal:
+            self.close(self.aside[key])
         if key in self.aside:
             self.aside[key].join(entry)
             return self.aside[key]
@@ -256,7 +265,7 @@ def _is_another_total(held: Statement, said: Statement) -> bool:
 
 
 def _signals_change(entry: Testimony) -> bool:
-    return entry.statement.change is not Change.NONE or entry.confirmed_at is not None
+    return entry.statement.change is not Change.NONE or entry.confirmed_at is not None or bool(entry.displaces)
 
 
 def is_protected(belief: Belief, entry: Testimony) -> bool:
