@@ -3,7 +3,7 @@ PYTHON ?= python3
 UV := $(or $(shell command -v uv),.tools/bin/uv)
 BIN := .venv/bin
 
-.PHONY: demo test test-all lint docs constraints
+.PHONY: demo test test-all lint docs train constraints
 
 demo: .venv/.runtime
 	@$(BIN)/memory-pipeline demo
@@ -23,6 +23,12 @@ lint: .venv/.dev
 
 docs: .venv/.dev
 	$(BIN)/python docs/generate.py
+
+# About an hour on one core. pip, unlike uv, can be pointed at a CPU build of PyTorch by its usual settings.
+train: .venv/.runtime
+	$(UV) pip install --quiet --python .venv pip
+	$(BIN)/python -m pip install --quiet torch==2.13.0
+	$(BIN)/python -m training
 
 constraints: | $(UV)
 	$(UV) export --quiet --all-extras --no-hashes --no-emit-project --no-header --no-annotate -o constraints.txt
