@@ -12,6 +12,8 @@ from torch.nn import functional
 
 from memory_pipeline.judges.features import pair_features, sentence_features
 from memory_pipeline.judges.labels import KEPT_USES, Bearing, Trait, Use
+from memory_pipeline.stages.topics.phrases import listed
+from memory_pipeline.text import languages
 from training import losses
 from training.corpus import TOPICS, Sentence, retyped
 from training.examples import Examples
@@ -23,7 +25,7 @@ _ROUNDS = 150
 
 def fit(examples: Examples, chance: random.Random) -> dict[str, np.ndarray]:
     replaceable = dict.fromkeys(pair.earlier for pair in examples.written)
-    sentences = [*examples.sentences, *(Sentence(text, KEPT_USES) for text in replaceable)]
+    sentences = [*examples.sentences, *(Sentence(text, KEPT_USES) for text in replaceable), *_lexicon()]
     seen = [sentence_features(retyped(sentence.text, chance)) for sentence in sentences]
     outputs = len(Use) + len(TOPICS) + len(Trait)
     names, weights = _linear(seen, outputs, losses.sentence_loss, losses.sentence_targets(sentences), 0.12)
@@ -44,6 +46,13 @@ def fit(examples: Examples, chance: random.Random) -> dict[str, np.ndarray]:
         "pair.features": _joined(pair_names),
         "pair": pair_weights,
     }
+
+
+def _lexicon() -> list[Sentence]:
+    """The parser's lists of things, each word as a sentence that says only what it is about."""
+    tables = [languages.load(code, "topic_words")[name] for code in languages.LANGUAGES for name in ("cues", "objects")]
+    listings = [(topic, words) for table in tables for topic, words in table.items() if topic in TOPICS]
+    return [Sentence(word, tuple(Use), (topic,)) for topic, words in listings for word in listed(words)]
 
 
 def _linear(

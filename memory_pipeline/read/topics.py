@@ -26,6 +26,7 @@ class TopicCount:
     sensitive: bool
     stale_after_days: int | None
     words: tuple[str, ...]
+    examples: tuple[str, ...] = ()
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)

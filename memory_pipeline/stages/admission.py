@@ -138,12 +138,12 @@ def _asserted_clauses(passage: Passage, candidate: Candidate) -> Range | Refusal
     first, last = parts[0].start, parts[-1].end
     judgement = judge_by_words(passage.text[first:last])
     unasserted = [part.mood for part in parts if not part.asserts]
-    if unasserted and (unasserted[0] is Mood.HYPOTHETICAL or judgement.worth < 0.5):
+    if unasserted and (unasserted[0] is Mood.HYPOTHETICAL or judgement.likeliest() is not Use.PREFERENCE):
         return Refusal(unasserted[0].value)
-    if refusal := next((why for use, why in _UNASSERTED.items() if judgement.use(use) > _BEYOND_DOUBT), None):
-        return refusal
     if set(passage.masked[candidate.start : candidate.end]) <= {QUOTED, *'" .。'}:
         return (first, last) if other_subject(passage, first, last) else Refusal.NOT_OWN_WORDS
+    if refusal := next((why for use, why in _UNASSERTED.items() if judgement.use(use) > _BEYOND_DOUBT), None):
+        return refusal
     is_indivisible = (
         unasserted or judgement.likeliest() is Use.PREFERENCE or conditions.is_measurement(passage.text[first:last])
     )

@@ -21,6 +21,7 @@ _WORTH_BEYOND_DOUBT = 0.85  # asked of a question, and of a sentence in a docume
 _TRAIT_SHOWS = 0.5
 _LONGEST_JOINED = 280
 _FRAGMENT_BYTES = 20
+_BARE_QUESTION_BYTES = 48
 _DOCUMENT_CHARACTERS = 1200
 _BOOK_CHARACTERS = 4000
 _COVER_NOTE_CHARACTERS = 500
@@ -74,7 +75,7 @@ def select(message: Message, passage: Passage, judged: Sequence[tuple[Part, Judg
             continue  # a rule for one piece of writing, or its material
         stance = Stance.ASSERTED if worth >= WORTH_KEEPING else Stance.SLIGHT
         if part.asserts and _DRAFTS.search(passage.masked[part.start : part.end]):
-            kind, stance = kind if kind in (Kind.DECISION, Kind.LESSON) else Kind.PLAN, Stance.DRAFT
+            kind, stance = Kind.PLAN, Stance.DRAFT
         elif worth < WORTH_A_LINK:
             continue
         inner = [each for each in chosen if part.start <= each.start and each.end <= part.end]
@@ -94,7 +95,9 @@ def _worth(message: Message, passage: Passage, part: Part, judgement: Judgement)
     if part.mood is Mood.HYPOTHETICAL:
         return 0.0
     if part.mood is Mood.QUESTION:
-        return worth if worth >= _WORTH_BEYOND_DOUBT else 0.0
+        # Only a polite standing order, or a long question, can tell something while it asks.
+        may_tell = judgement.likeliest() is Use.PREFERENCE or len(words.encode(errors="replace")) > _BARE_QUESTION_BYTES
+        return worth if may_tell and worth >= _WORTH_BEYOND_DOUBT else 0.0
     if message.origin == Origin.RELAYED or (_CORRECTIONS.match(words) and part.asserts):
         return 1.0
     if message.role is not Source.USER:
@@ -136,8 +139,13 @@ def _with_what_it_leans_on(
     passage: Passage, found: Selected, chosen: list[Selected], judged: Sequence[tuple[Part, Judgement]]
 ) -> Selected:
     """ "never floats" joins "all money is ints in cents." A claim that it joins is taken out of `chosen`."""
-    before = next((part for part, _ in reversed(judged) if part.end <= found.start), None)
-    if not before or not before.asserts or passage.text[before.end : found.start].strip(" "):
+    before, judgement = next((each for each in reversed(judged) if each[0].end <= found.start), (None, judged[0][1]))
+    if (
+        not before
+        or not before.asserts
+        or judgement.likeliest() in (Use.REQUEST, Use.QUESTION)
+        or passage.text[before.end : found.start].strip(" ")
+    ):
         return found
     previous = chosen[-1] if chosen and chosen[-1].end == before.end else None
     start = previous.start if previous else before.start

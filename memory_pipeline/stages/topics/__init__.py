@@ -16,20 +16,17 @@ from memory_pipeline.schema.claims import Assignment, Claim
 from memory_pipeline.schema.enums import Kind, Source
 from memory_pipeline.schema.evidence import OWNER
 from memory_pipeline.stages.meanings import meaning_of
-from memory_pipeline.stages.topics.assertions import Assertion
 from memory_pipeline.stages.topics.examples import Examples
-from memory_pipeline.stages.topics.filing import Filer
+from memory_pipeline.stages.topics.filing import Filer, Filing
 from memory_pipeline.stages.topics.grammar import given_names
 from memory_pipeline.stages.topics.places import places
 from memory_pipeline.stages.vocabulary import Vocabulary
 from memory_pipeline.text import languages
 
-__all__ = ["assign_topics", "file_under_topics", "fingerprint", "traits_of"]
+__all__ = ["assign_topics", "file_under_topics", "fingerprint"]
 
 _LOGIC_VERSION = 5
 _ANY_TIME = datetime(2000, 1, 1, tzinfo=UTC)
-# Better to keep a harmless fact out of a brief than to let a private one in.
-_SHOWS_FROM = dict.fromkeys(Trait, 0.5) | {Trait.SENSITIVE: 0.35}
 
 
 def assign_topics(claims: Sequence[Claim], vocabulary: Vocabulary, judges: Judges = BY_WORDS) -> list[Assignment]:
@@ -39,8 +36,8 @@ def assign_topics(claims: Sequence[Claim], vocabulary: Vocabulary, judges: Judge
     assignments = []
     for claim, judgement in zip(claims, judged, strict=True):
         meaning = meaning_of(claim.quote, judgement)
-        for part, reading in enumerate(filer.readings(claim, judgement, examples.topic_of(meaning))):
-            assignments.append(_assignment(claim, part, reading, judgement, meaning))
+        filing = filer.file(claim, judgement, examples.topic_of(meaning))
+        assignments += [_assignment(claim, part, filing, judgement, meaning) for part in range(len(filing.readings))]
     return assignments
 
 
@@ -68,10 +65,6 @@ def file_under_topics(quotes: Iterable[str], vocabulary: Vocabulary) -> list[Ass
     return assign_topics(claims, vocabulary)
 
 
-def traits_of(judgement: Judgement) -> tuple[Trait, ...]:
-    return tuple(trait for trait, least in _SHOWS_FROM.items() if judgement.trait(trait) >= least)
-
-
 def fingerprint(vocabulary: Vocabulary) -> str:
     """Changes whenever `assign_topics` may give another answer with the same judges."""
     rules = (
@@ -84,7 +77,8 @@ def fingerprint(vocabulary: Vocabulary) -> str:
     return blake2b(repr((rules, vocabulary.fingerprint)).encode(), digest_size=8).hexdigest()
 
 
-def _assignment(claim: Claim, part: int, reading: Assertion, judgement: Judgement, meaning: bytes) -> Assignment:
+def _assignment(claim: Claim, part: int, filing: Filing, judgement: Judgement, meaning: bytes) -> Assignment:
+    reading = filing.readings[part]
     period = reading.period if reading.period and (claim.dated or not reading.period.relative) else None
     if period and not date.min.year < period.start.year <= period.end.year < date.max.year:
         period = None  # no room is left for a time zone
@@ -103,7 +97,7 @@ def _assignment(claim: Claim, part: int, reading: Assertion, judgement: Judgemen
         period_end=_midnight(period.end, claim) if period else None,
         precision=period.precision if period else None,
         topic_score=round(judgement.topic(reading.topic), 2),
-        traits=tuple(trait.value for trait in traits_of(judgement)),
+        traits=tuple(trait.value for trait in filing.traits),
         meaning=meaning,
     )
 

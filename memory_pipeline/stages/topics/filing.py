@@ -2,7 +2,7 @@
 
 from dataclasses import replace
 from datetime import date
-from typing import Literal
+from typing import Literal, NamedTuple
 
 from memory_pipeline.dates import Period, resolve
 from memory_pipeline.judges import Judgement
@@ -25,7 +25,15 @@ _TOPIC_FITS = 0.12  # with less for every topic, a claim is `other`
 _TOPIC_IS_POSSIBLE = 0.02  # with less, the parser has misread a word: Celery is no food
 _PLAINLY_HARMLESS = 0.1
 _SURE = 0.85
+# Better to keep a harmless fact out of a brief than to let a private one in.
+_SHOWS_FROM = dict.fromkeys(Trait, 0.5) | {Trait.SENSITIVE: 0.35}
+_SENSITIVE_WITH_ITS_WORD = 0.04
 _NOT_HELD = (Use.PLAN, Use.PAST, Use.VENTING, Use.HYPOTHETICAL, Use.MOMENTARY)
+
+
+class Filing(NamedTuple):
+    readings: list[Assertion]
+    traits: tuple[Trait, ...]
 
 
 class Filer:
@@ -34,9 +42,9 @@ class Filer:
     def __init__(self, vocabulary: Vocabulary) -> None:
         self._vocabulary = vocabulary
         self._additions = Additions(load_grammar(), vocabulary)
-        self._read: dict[tuple[object, ...], list[Assertion]] = {}
+        self._read: dict[tuple[object, ...], Filing] = {}
 
-    def readings(self, claim: Claim, judgement: Judgement, by_example: str | None) -> list[Assertion]:
+    def file(self, claim: Claim, judgement: Judgement, by_example: str | None) -> Filing:
         """`by_example` is a topic of the home's own whose examples the claim resembles."""
         said_at = claim.said_at
         periods = resolve(claim.quote, said_at, prefer=_LEANS.get(claim.kind))
@@ -47,7 +55,8 @@ class Filer:
             timing = _timing(claim, sentence, judgement)
             topic = by_example or likeliest_topic(judgement, self._vocabulary)
             whole = Assertion(topic, timing=timing, period=_main_period(periods, timing, today, judgement))
-            self._read[key] = self._read_claim(claim, sentence, judgement, whole, by_example)
+            readings = self._read_claim(claim, sentence, judgement, whole, by_example)
+            self._read[key] = Filing(readings, _traits(sentence, judgement, whole, self._vocabulary))
         return self._read[key]
 
     def _read_claim(
@@ -86,6 +95,18 @@ def likeliest_topic(judgement: Judgement, vocabulary: Vocabulary) -> str:
         if not (is_harmless and vocabulary[key].sensitive and judgement.topic(key) < _SURE):
             return key
     return OTHER_TOPIC
+
+
+def traits_of(judgement: Judgement) -> tuple[Trait, ...]:
+    return tuple(trait for trait, least in _SHOWS_FROM.items() if judgement.trait(trait) >= least)
+
+
+def _traits(sentence: Sentence, judgement: Judgement, whole: Assertion, vocabulary: Vocabulary) -> tuple[Trait, ...]:
+    """In a personal matter, a word such as "chemotherapy" is sensitive unless the judges all but rule that out."""
+    is_personal = vocabulary[whole.topic].personal or whole.topic == OTHER_TOPIC
+    has_word = is_personal and any(key in vocabulary and vocabulary[key].sensitive for key in sentence.topics)
+    is_hinted = has_word and judgement.trait(Trait.SENSITIVE) >= _SENSITIVE_WITH_ITS_WORD
+    return tuple(dict.fromkeys([*traits_of(judgement), *([Trait.SENSITIVE] if is_hinted else [])]))
 
 
 def _is_specific(reading: Assertion) -> bool:
