@@ -11,7 +11,6 @@ from hashlib import blake2b
 
 from memory_pipeline import dates
 from memory_pipeline.judges import BY_WORDS, Judgement, Judges, Text
-from memory_pipeline.judges.labels import Trait
 from memory_pipeline.schema.claims import Assignment, Claim
 from memory_pipeline.schema.enums import Kind, Source
 from memory_pipeline.schema.evidence import OWNER
