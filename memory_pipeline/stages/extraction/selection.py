@@ -98,8 +98,10 @@ def _worth(message: Message, passage: Passage, part: Part, judgement: Judgement)
         # Only a polite standing order, or a long question, can tell something while it asks.
         may_tell = judgement.likeliest() is Use.PREFERENCE or len(words.encode(errors="replace")) > _BARE_QUESTION_BYTES
         return worth if may_tell and worth >= _WORTH_BEYOND_DOUBT else 0.0
-    if message.origin == Origin.RELAYED or (_CORRECTIONS.match(words) and part.asserts):
+    if message.origin == Origin.RELAYED:
         return 1.0
+    if _CORRECTIONS.match(words) and part.asserts:
+        return max(worth, WORTH_A_LINK)  # it stands if it corrects something that does
     if message.role is not Source.USER:
         # How things stand this minute is chatter from a person, and is the very news of a tool.
         return worth + judgement.use(Use.MOMENTARY, Use.PASTED)
