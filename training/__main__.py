@@ -27,12 +27,14 @@ def second_round(network: Network) -> None:
     chance = _seeded(SEED + 1)
     writers = corpus.writers(held_out=False)
     added = [each for each in writers if each.name.startswith(corpus.SECOND_ROUND)]
-    encoder.fit(network, [*examples.passes(added, 1, chance), *examples.passes(writers, 1, chance)], chance, pace=0.6)
+    passes = [*examples.passes(added, 1, chance), *examples.passes(writers, 2, chance)]
+    encoder.fit(network, [examples.with_run_ons(each, chance) for each in passes], chance, pace=0.7)
 
 
 def train_words() -> dict[str, np.ndarray]:
     chance = _seeded(SEED + 2)
-    return words.fit(examples.passes(corpus.writers(held_out=False), 1, chance)[0], chance)
+    (everything,) = examples.passes(corpus.writers(held_out=False), 1, chance)
+    return words.fit(examples.with_run_ons(everything, chance), chance)
 
 
 def _seeded(seed: int) -> random.Random:

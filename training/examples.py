@@ -10,7 +10,7 @@ import numpy as np
 
 from memory_pipeline.config import Embedding
 from memory_pipeline.embedding import encode_passages
-from memory_pipeline.judges.labels import Bearing
+from memory_pipeline.judges.labels import Bearing, Use
 from memory_pipeline.stages.vocabulary import load_vocabulary
 from training import corpus
 from training.corpus import Pair, Sentence
@@ -19,6 +19,9 @@ _NEIGHBOURS = 24
 _TOO_ALIKE = 0.62  # a cosine above which two statements may well be about the same thing
 _CROSSED_SHARE = 0.4
 _UNRELATED_SHARE = 0.25
+_RUN_ON_SHARE = 0.15
+_ASIDE_BYTES = 45
+_SAYS_NOTHING = [(Use.CHATTER,)]
 
 
 class Examples(NamedTuple):
@@ -34,6 +37,20 @@ def passes(writers: Sequence[Path], count: int, chance: random.Random) -> list[E
     return [
         Examples(sentences, written, crossed(written, chance) + _unrelated(sentences, chance)) for _ in range(count)
     ]
+
+
+def with_run_ons(examples: Examples, chance: random.Random) -> Examples:
+    """Some sentences run on into chatter, as typed ones do. That changes no label, and a judge must learn so."""
+    chatter = [s.text for s in examples.sentences if s.uses in _SAYS_NOTHING and len(s.text.encode()) <= _ASIDE_BYTES]
+    asides = {is_latin: [text for text in chatter if text.isascii() == is_latin] for is_latin in (True, False)}
+
+    def run_on(sentence: Sentence) -> Sentence:
+        if chance.random() > _RUN_ON_SHARE or not (own := asides[sentence.text.isascii()]):
+            return sentence
+        first, second = chance.sample([sentence.text, chance.choice(own)], 2)
+        return sentence._replace(text=first.rstrip(".!。！") + chance.choice([", ", " "]) + second)
+
+    return examples._replace(sentences=[run_on(sentence) for sentence in examples.sentences])
 
 
 def crossed(pairs: Sequence[Pair], chance: random.Random) -> list[Pair]:

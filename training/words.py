@@ -20,7 +20,7 @@ from training.examples import Examples
 
 STEP = 1 / 24  # of a stored weight
 _BIAS = ""
-_ROUNDS = 150
+_ROUNDS = 100
 
 
 def fit(examples: Examples, chance: random.Random) -> dict[str, np.ndarray]:
@@ -28,7 +28,7 @@ def fit(examples: Examples, chance: random.Random) -> dict[str, np.ndarray]:
     sentences = [*examples.sentences, *(Sentence(text, KEPT_USES) for text in replaceable), *_lexicon()]
     seen = [sentence_features(retyped(sentence.text, chance)) for sentence in sentences]
     outputs = len(Use) + len(TOPICS) + len(Trait)
-    names, weights = _linear(seen, outputs, losses.sentence_loss, losses.sentence_targets(sentences), 0.12)
+    names, weights = _linear(seen, outputs, losses.sentence_loss, losses.sentence_targets(sentences), 0.4)
     rows = {name: row for row, name in enumerate(names)}
 
     def topic(text: str) -> int:
