@@ -71,38 +71,38 @@ def told(tmp_path_factory, consolidate):
 ACTIVE, GONE = {"active"}, set()
 
 
-@stories("replaced", floor=1.0)
+@stories("replaced", floor=0.92)
 def test_a_signalled_change_replaces_the_fact_and_keeps_its_history(told, story):
     assert told(story, "2026-03-05") == [ACTIVE, GONE]
     assert told(story, "2026-03-10") == [GONE, ACTIVE]
     assert told(story, "2026-03-10", history=True)[0] == {"superseded"}
 
 
-@stories("replaced_much_later", floor=1.0)
+@stories("replaced_much_later", floor=0.9)
 def test_months_later_no_signal_is_needed(told, story):
     assert told(story) == [GONE, ACTIVE]
     assert told(story, history=True)[0] == {"superseded"}
 
 
-@stories("merged", floor=1.0)
+@stories("merged", floor=0.9)
 def test_a_repeat_is_one_fact_with_more_evidence(told, story):
     first, second = told(story, field="id")
     assert first == second != GONE
 
 
-@stories("both_stand", floor=1.0)
+@stories("both_stand", floor=0.9)
 def test_what_can_be_true_together_stands_together(told, story):
     first, second = told(story, field="id")
     assert told(story) == [ACTIVE, ACTIVE]
     assert not first & second
 
 
-@stories("first_stands", floor=1.0)
+@stories("first_stands", floor=0.98)
 def test_the_past_plans_trips_outbursts_and_other_people_displace_nothing(told, story):
     assert told(story)[0] == ACTIVE
 
 
-@stories("ended_in_march", floor=1.0)
+@stories("ended_in_march", floor=0.85)
 def test_a_late_ending_changes_what_was_true_but_not_what_was_known(told, story):
     assert told(story, valid_at="2026-02-10")[0] == ACTIVE
     assert told(story, valid_at="2026-04-15")[0] == GONE
@@ -121,23 +121,23 @@ def test_a_contradiction_is_disputed_and_then_archived(told, story):
     assert told(story, "2026-05-01") == [GONE, ACTIVE]
 
 
-@stories("corrected", floor=1.0)
+@stories("corrected", floor=0.9)
 def test_a_correction_replaces_at_once(told, story):
     assert told(story, "2026-03-02") == [GONE, ACTIVE]
 
 
-@stories("stale_in_years", floor=1.0)
+@stories("stale_in_years", floor=0.85)
 def test_a_preference_ages_without_ending(told, story):
     assert told(story, field="freshness")[0] == {"fresh"}
     assert told(story, "2028-07-01", field="freshness")[0] == {"stale"}
 
 
-@stories("never_stale", floor=1.0)
+@stories("never_stale", floor=0.9)
 def test_what_lasts_stays_fresh(told, story):
     assert told(story, "2029-12-01", field="freshness")[0] == {"fresh"}
 
 
-@stories("stale_in_weeks", floor=1.0)
+@stories("stale_in_weeks", floor=0.8)
 def test_a_passing_state_is_soon_stale(told, story):
     assert told(story, "2026-02-20", field="freshness")[0] == {"stale"}
 

@@ -19,7 +19,9 @@ WORDINGS = {
     for file in sorted((Path(__file__).parent / "claims_wordings").iterdir())
     for group, wordings in tomllib.loads(file.read_text("utf-8")).items()
 }
-FLOORS = {}
+# For the groups that a judge decides. What is exact, such as a number's conditions, must hold every time.
+FLOORS = dict.fromkeys(["about_the_user", "about_the_work", "not_the_users_word", "nothing", "lasting"], 0.95)
+FLOORS |= {"of_the_moment": 0.9, "lessons": 0.9, "held_back": 0.98, "dated": 0.98}
 
 
 def message(text, **fields):

@@ -152,3 +152,27 @@ def test_vectors_made_beside_the_other_stages_go_to_their_own_messages(tmp_path)
         assert memory.consolidate().stages["search_index"].counts["embedded"] == len(said)
         assert memory.recall("小狗咬坏了什么？").hits[0].text == said[3]
         assert memory.recall("哪趟航班取消了？").hits[0].text == said[-3]
+
+
+@pytest.mark.parametrize(
+    ("settings", "first_token"),
+    [
+        ({"pooling_mode": "cls"}, True),
+        ({"pooling_mode": "mean"}, False),
+        ({"pooling_mode_cls_token": True, "pooling_mode_mean_tokens": False}, True),
+        ({"pooling_mode_cls_token": False, "pooling_mode_mean_tokens": True}, False),
+        ({"pooling_mode": "lasttoken"}, None),
+        ({"pooling_mode": ["mean", "max"]}, None),
+        ({"pooling_mode_max_tokens": True}, None),
+    ],
+)
+def test_pooling_is_read_in_both_notations_and_an_unknown_one_is_refused(tmp_path, settings, first_token):
+    from memory_pipeline.embedding.conversion import _pools_first_token
+
+    (tmp_path / "modules.json").write_text(json.dumps([{"type": "sentence_transformers.Pooling", "path": "."}]))
+    (tmp_path / "config.json").write_text(json.dumps(settings))
+    if first_token is None:
+        with pytest.raises(embedding.ModelUnavailable, match="it pools by"):
+            _pools_first_token(Embedding(model=str(tmp_path)))
+    else:
+        assert _pools_first_token(Embedding(model=str(tmp_path))) == first_token

@@ -106,9 +106,10 @@ def _selected(
     message: Message, passage: Passage, judged: Sequence[tuple[Part, Judgement]]
 ) -> Iterator[Claim | Quarantined]:
     selected = select(message, passage, judged)
-    if message.role is Source.USER and (yes := assent(passage)):
+    is_typed = message.role is Source.USER and message.origin != Origin.RELAYED
+    if is_typed and (yes := assent(passage)):
         yield admit_asserted(message, passage, Candidate(*yes, Kind.DECISION, stance=Stance.ASSENT), yes)
-    elif message.role is Source.USER and len(judged) == 1 and (words := bare_answer(passage)):
+    elif is_typed and len(judged) == 1 and (words := bare_answer(passage)):
         is_reply = judged[0][0].asserts and judged[0][1].use(Use.REQUEST, Use.QUESTION) < 0.8
         if is_reply and not any(each.stance is not Stance.SLIGHT for each in selected):
             answer = admit_asserted(message, passage, Candidate(*words, Kind.FACT, stance=Stance.ANSWER), words)

@@ -9,7 +9,9 @@ import polars as pl
 from memory_pipeline.schema.claims import OTHER_TOPIC, Replaced, Statement
 from memory_pipeline.schema.enums import Change, Origin, Relation, Source, Stance, Timing
 from memory_pipeline.schema.frames import column_types, from_frame
+from memory_pipeline.stages.extraction.cues import fold
 from memory_pipeline.stages.extraction.decisions import is_proposal, topic_asked_about
+from memory_pipeline.stages.extraction.words import content_words, skip_lead_in
 from memory_pipeline.stages.topics.announcements import (
     LONGEST_ANNOUNCEMENT,
     LONGEST_SEQUEL,
@@ -22,6 +24,7 @@ from memory_pipeline.stages.vocabulary import Vocabulary
 # Positions differ with the order of importing, so they only order the messages of one conversation.
 SAID_ORDER = ["observed_at", "conversation", "position"]
 _CORRECTS_WITHIN_SECONDS = 3600
+_BARE_CORRECTION_WORDS = 2  # the wrong value and the right one
 _FILED_UNDER = ("topic", "object", "value", "negated", "timing", "period_start", "period_end", "precision")
 
 
@@ -51,13 +54,20 @@ def _with_links(statements: list[Statement], links: pl.DataFrame, vocabulary: Vo
     for later_id, later_part, *link in links.sort("id").select(columns).iter_rows():
         incoming[later_id, later_part].append(link)
     standing: dict[tuple[str, int], Statement] = {}
+    matters: set[object] = set()  # what the parser found standing statements to be about
     linked = []
     for said in statements:
         for claim_id, part, relation in incoming.get((said.claim_id, said.part), ()):
             if earlier := standing.get((claim_id, part)):
                 said = _linked(said, earlier, Relation(relation), vocabulary)
+        topic = vocabulary.topic(said.topic)
+        matter = (said.subject, said.topic, topic.personal or said.project, topic.single_valued or said.object)
+        is_plain_change = said.change is not Change.NONE and said.timing is Timing.PRESENT
+        if said.stance is Stance.SLIGHT and is_plain_change and matter in matters:
+            said = replace(said, stance=Stance.ASSERTED, digest=~said.digest)
         if said.stance is not Stance.SLIGHT:
             standing[said.claim_id, said.part] = said
+            matters.update([matter] if said.object else [])
         linked.append(said)
     return linked
 
@@ -174,4 +184,9 @@ def _corrects(statement: Statement, previous: Statement) -> bool:
         return False
     if statement.negated:
         return statement.object == previous.object
+    said = fold(statement.quote)
+    if len([*content_words(said[skip_lead_in(said) :])]) > _BARE_CORRECTION_WORDS + statement.object.count(" ") + (
+        not said.isascii()
+    ):
+        return False  # it names what it is about, which is for a link to find
     return may_replace(previous.topic, previous.object, statement.object)

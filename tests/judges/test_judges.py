@@ -110,7 +110,8 @@ def test_everyday_changes_are_noticed_judged_once_and_forgotten(memory, home_pat
 
     memory.forget("2", space="0")
     with closing(sqlite3.connect(home_path / "derived" / "judgements.sqlite")) as cache:
-        assert cache.execute("SELECT DISTINCT first_id, last_id FROM answers WHERE space = '0'").fetchall() == [("1", "1")]
+        left = cache.execute("SELECT DISTINCT first_id, last_id FROM answers WHERE space = '0'").fetchall()
+    assert left == [("1", "1")]
 
 
 @pytest.mark.slow

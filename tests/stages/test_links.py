@@ -77,12 +77,12 @@ def test_a_repeat_in_other_words_is_more_evidence_until_the_fact_is_replaced(mem
 
 
 def test_a_dated_change_ends_the_fact_when_it_happened(memory, answers, tell):
-    dog, death = "I have a dog called Biscuit.", "My dog Biscuit died on March 3."
-    answers[dog, death] = SURE
-    tell(f"01-05 {dog}", f"04-15 {death}")
+    dated = "We switched our CI from Jenkins to Buildkite on March 3."
+    answers[JENKINS, dated] = SURE
+    tell(f"01-05 {JENKINS}", f"04-15 {dated}")
 
-    assert dog in quotes(memory.facts(valid_at="2026-03-01"))
-    assert dog not in quotes(memory.facts(valid_at="2026-03-10"))
+    assert JENKINS in quotes(memory.facts(valid_at="2026-03-01"))
+    assert JENKINS not in quotes(memory.facts(valid_at="2026-03-10"))
 
 
 def test_a_judge_never_displaces_a_pinned_fact(memory, answers, tell, clock):

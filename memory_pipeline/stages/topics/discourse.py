@@ -92,7 +92,7 @@ class _Reader:
         if not self.about_subject or not (predicate := read_predicate(self.sentence, clause)):
             return []
         about, tags = predicate
-        is_narrowed = "no" in tags or ("ends" in tags and "partial" in self.sentence.tags)  # "I quit when I was ill"
+        is_narrowed = tags & {"no", "ends"}  # "I stopped drinking it in the morning"
         tags = tags if is_narrowed else tags - {"partial"}
         reading = reading_of(self.sentence, self.vocabulary, about, tags, clause, has_more=False)
         return [replace(reading, is_framed=False)] if reading.object and self._is_lasting(reading) else []

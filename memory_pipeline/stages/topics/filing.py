@@ -21,7 +21,7 @@ _MOST_READINGS = 8
 _ASIDE_WORDS = 3
 _LEANS: dict[Kind, Literal["past", "future"]] = {Kind.PLAN: "future", Kind.EVENT: "past"}
 _TIMINGS = {Kind.PLAN: Timing.FUTURE, Kind.EVENT: Timing.OCCASION}
-_TOPIC_FITS = 0.12  # with less for every topic, a claim is `other`
+_TOPIC_FITS = 0.18  # with less for every topic, a claim is `other`
 _TOPIC_IS_POSSIBLE = 0.02  # with less, the parser has misread a word: Celery is no food
 _PLAINLY_HARMLESS = 0.1
 _SURE = 0.85
@@ -129,7 +129,8 @@ def _stands(
         return True
     # A clause that no frame fits must not move its claim to another topic or time.
     is_timely = whole.timing is Timing.PRESENT or reading.change is Change.CHANGE
-    return is_timely and whole.topic in (reading.topic, OTHER_TOPIC) and kind not in (Kind.DECISION, Kind.LESSON)
+    fits = whole.topic in (reading.topic, OTHER_TOPIC) or judgement.topic(reading.topic) >= _TOPIC_IS_POSSIBLE
+    return is_timely and fits and kind not in (Kind.DECISION, Kind.LESSON)
 
 
 def _never_held(reading: Assertion, judgement: Judgement, among: int) -> bool:
@@ -166,5 +167,5 @@ def _main_period(periods: list[Period], timing: Timing, today: date, judgement: 
         return next((period for period in periods if period.end > today), None)
     if timing in (Timing.OCCASION, Timing.PAST):
         return next((period for period in periods if period.start <= today), None)
-    is_news = timing is Timing.PRESENT and judgement.trait(Trait.CHANGE) > _SURE and len(periods) == 1
+    is_news = timing is Timing.PRESENT and Trait.CHANGE in traits_of(judgement) and len(periods) == 1
     return periods[0] if is_news and periods[0].end <= today else None
