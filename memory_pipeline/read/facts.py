@@ -133,8 +133,10 @@ class FactLookup:
         status = self.status(version)
         freshness = self._freshness(version, said[-1].at)
         proposal = self.proposal(version)
-        named = map(self.by_id, (version.superseded_by, version.disputed_with, version.challenged_by))
-        others = Others(*named, self.doubter(version), self._successor_of_other_half(version))
+        successor, rival, challenger = map(
+            self.by_id, (version.superseded_by, version.disputed_with, version.challenged_by)
+        )
+        others = Others(successor, rival, challenger, self.doubter(version), self._successor_of_other_half(version))
         # The wording quotes the others and the proposal too.
         sensitive = any(map(self._is_sensitive, filter(None, (version, *others)))) or bool(
             proposal and is_sensitive(proposal, self._vocabulary)

@@ -24,4 +24,4 @@ def meaning_of(quote: str, judgement: Judgement) -> bytes:
             words[bits % _WORD_SLOTS] += weight if bits & _WORD_SLOTS else -weight
     words /= max(1.0, float(np.linalg.norm(words)))
     joined = np.concatenate([judgement.meaning * (1 - _WORDS_SHARE) ** 0.5, words * _WORDS_SHARE**0.5])
-    return np.rint(joined * UNIT).astype(np.int8).tobytes()
+    return bytes(np.rint(joined * UNIT).astype(np.int8))
