@@ -76,7 +76,7 @@ class Space:
     @cached_property
     def statements(self) -> list[Statement]:
         evidence, claims, topics, links = map(self.table, ("evidence", "claims", "topics", "links"))
-        return join_statements(evidence, claims, topics, links, self.vocabulary)
+        return join_statements(evidence, claims, topics, links, self.vocabulary, self.decisions)
 
     @cached_property
     def known(self) -> Known | None:

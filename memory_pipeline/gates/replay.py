@@ -44,7 +44,8 @@ def replay(tables: Tables) -> Iterator[Breach]:
 
     for space, rows in spaces.items():
         decisions = [decision for decision in tables.decisions if decision.space == space]
-        statements = join_statements(rows["evidence"], rows["claims"], rows["topics"], rows["links"], tables.vocabulary)
+        evidence, claims, topics, links, _ = (rows[name] for name in _READ)
+        statements = join_statements(evidence, claims, topics, links, tables.vocabulary, decisions)
         ids, unmet = set(), stored[space]
         for members in linked_groups(statements, Rulings(decisions), tables.vocabulary):
             versions = [version for id in {group.id for group, _ in members} for version in unmet.pop(id, ())]

@@ -40,6 +40,7 @@ if TYPE_CHECKING:
     from memory_pipeline.orchestration.reports import RunReport
     from memory_pipeline.read.evaluation import Evaluation
     from memory_pipeline.read.history import Diff
+    from memory_pipeline.read.people import Person
     from memory_pipeline.read.reader import Reader
     from memory_pipeline.read.review import ReviewItem
     from memory_pipeline.read.topics import TopicCount, TopicSuggestion
@@ -480,6 +481,26 @@ class Memory:
         from memory_pipeline.rulings.review import dismiss
 
         self._read(lambda view: dismiss(self._home, view, id), space)
+
+    def people(
+        self, *, space: str | None = None, project: str | None = None, known_at: Time | None = None
+    ) -> "list[Person]":
+        """Whom the facts are about, each with their other names."""
+        from memory_pipeline.read.people import people
+
+        return self._read(people, space, project, known_at)
+
+    def merge_person(self, name: str, into: str, *, space: str | None = None) -> None:
+        """Say that `name` is the person `into`. Their facts meet at once, under that name."""
+        from memory_pipeline.rulings.people import merge
+
+        self._read(lambda view: merge(self._home, view, name, into), space)
+
+    def split_person(self, name: str, *, space: str | None = None) -> None:
+        """Say that `name` is a person of its own, whether you or the memory had taken it for another."""
+        from memory_pipeline.rulings.people import split
+
+        self._read(lambda view: split(self._home, view, name), space)
 
     def sample(self, size: int, *, space: str | None = None, project: str | None = None) -> "list[Fact]":
         """Random facts for the owner to `rate`."""

@@ -21,7 +21,7 @@ from memory_pipeline.read.log_view import LogView
 from memory_pipeline.read.scope import Scope
 from memory_pipeline.read.stored import Stored
 from memory_pipeline.schema.claims import Quarantined, Statement
-from memory_pipeline.schema.enums import Action, Status
+from memory_pipeline.schema.enums import Action, Stance, Status
 from memory_pipeline.schema.evidence import Message, Ruling, Span
 from memory_pipeline.schema.fact_history import FactState
 from memory_pipeline.schema.facts import Fact, FactVersion, as_known_at
@@ -32,6 +32,7 @@ from memory_pipeline.stages.fact_history import fact_history
 from memory_pipeline.stages.facts import refresh_facts
 from memory_pipeline.stages.facts.rulings import FACT_ACTIONS
 from memory_pipeline.stages.known import Known, know
+from memory_pipeline.stages.people import Naming, name_key
 from memory_pipeline.stages.statements import join_statements
 from memory_pipeline.stages.vocabulary import Vocabulary
 from memory_pipeline.store import ledger
@@ -164,6 +165,13 @@ class View:
             and (self._scope.has_project(said.project) or self.vocabulary.topic(said.topic).personal)
         ]
 
+    @cached_property
+    def names(self) -> dict[str, Naming]:
+        """By its key, each name that a claim is about, and whom it meant last."""
+        written = dict(self._stored.table("claims").select("id", "subject").iter_rows())
+        namings = (Naming(written[s.claim_id], s.subject) for s in self.statements if s.stance is not Stance.SLIGHT)
+        return {name_key(naming.name): naming for naming in namings}
+
     def about_claims(self, table: str, column: str, claim_ids: Collection[str]) -> pl.DataFrame:
         """The rows of `claims`, `topics` or `links` whose column names one of these claims, as far as they are seen."""
         seen = [quote.claim_id for quote in self.quotes(claims=claim_ids)]
@@ -186,6 +194,8 @@ class View:
     ) -> list[FactVersion]:
         """The versions that are believed; with `past`, also those that once were."""
         found = self._fact_table.select(self.known_at, topic=topic, subject=subject, past=past)
+        if subject and not found and (person := self.names.get(name_key(subject))):
+            found = self._fact_table.select(self.known_at, topic=topic, subject=person.subject, past=past)
         return [version for version in found if self._scope.has_project(version.project)]
 
     def fact(self, id: str) -> Fact | None:
@@ -323,9 +333,14 @@ class View:
         evidence, claims, topics, links = map(self._stored.table, ("evidence", "claims", "topics", "links"))
         return self.cache.latest(
             "statements",
-            self.vocabulary.fingerprint,
-            lambda: join_statements(evidence, claims, topics, links, self.vocabulary),
+            (self.vocabulary.fingerprint, self._names_ruled),
+            lambda: join_statements(evidence, claims, topics, links, self.vocabulary, self.rulings),
         )
+
+    @cached_property
+    def _names_ruled(self) -> tuple[int, ...]:
+        """A merge or a split restates facts of any age, so one that is not known yet must be undone for this read."""
+        return tuple(ruling.position for ruling in self.rulings if ruling.action is Action.NAME)
 
     @cached_property
     def _known(self) -> Known:
@@ -347,13 +362,16 @@ class View:
         newer = [each for each in rulings if each.position > stored.positions.get(WHOLE_SPACE, 0)]
         last = max((r.position for r in newer if r.action in FACT_ACTIONS or r.action is Action.FORGET), default=0)
 
+        names = [ruling.position for ruling in rulings if ruling.action is Action.NAME]
+        names_run = tuple(position for position in names if position <= stored.positions.get(WHOLE_SPACE, 0))
+
         def build() -> FactTable:
             frame = stored.table("facts")
-            if last or stored.forgotten:
+            if last or stored.forgotten or self._names_ruled != names_run:
                 digests = dict(frame.select("group_id", "group_digest").iter_rows())
                 versions, outdated = refresh_facts(self._all_statements, rulings, self.vocabulary, digests)
                 kept = frame.filter(~pl.col("group_id").is_in(list(outdated)))
                 frame = pl.concat([kept, to_frame(FactVersion, versions)], rechunk=True)
             return FactTable(frame)
 
-        return self.cache.latest("facts", last, build)
+        return self.cache.latest("facts", (last, self._names_ruled), build)

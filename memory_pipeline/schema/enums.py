@@ -105,6 +105,8 @@ class Action(StrEnum):
     # Whether the spans of the messages `details["later"]` replace the other spans: `details["replaces"]`.
     # `details["by"]` is person or agent.
     LINK = "link"
+    # The name `details["name"]` is the person `details["same_as"]`, or with null a person of its own. Both are digests.
+    NAME = "name"
     CLOSE_LOOP = "close_loop"  # `details["state"]` is resolved or abandoned
     ASSUME = "assume"  # the message `details["evidence_id"]` rests on the spans
     RATE = "rate"  # `details["right"]` is the owner's verdict on the sampled `details["fact"]`

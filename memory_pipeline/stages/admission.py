@@ -17,9 +17,10 @@ from memory_pipeline.schema.evidence import OWNER, Message
 from memory_pipeline.stages.extraction import conditions, decisions
 from memory_pipeline.stages.extraction.cues import Cue, fold
 from memory_pipeline.stages.extraction.mood import Mood, parts_of
+from memory_pipeline.stages.extraction.names import name_at
 from memory_pipeline.stages.extraction.passage import QUOTED, Passage, Range
 from memory_pipeline.stages.extraction.subjects import other_subject
-from memory_pipeline.stages.extraction.words import content_words, has_content
+from memory_pipeline.stages.extraction.words import content_words
 from memory_pipeline.text import languages
 from memory_pipeline.text.sentences import CLAUSE_BREAK
 
@@ -239,8 +240,8 @@ def _subject(message: Message, passage: Passage, candidate: Candidate, span: Ran
     if other := other_subject(passage, *span):
         return other if fold(other) != OWNER else _author(message)
     named = candidate.subject
-    if named and fold(named) != OWNER and has_content(fold(named)) and named in passage.text[slice(*span)]:
-        return named
+    if named and fold(named) != OWNER and (at := passage.text.find(named, *span)) >= 0:
+        return name_at(passage.text, at, at + len(named)) or _author(message)
     return _author(message)
 
 

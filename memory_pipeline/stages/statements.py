@@ -1,6 +1,7 @@
 """Claims, their topics and their messages, joined into statements. Only here does a claim meet its neighbours."""
 
 from collections import defaultdict
+from collections.abc import Sequence
 from dataclasses import replace
 from zlib import crc32
 
@@ -8,10 +9,12 @@ import polars as pl
 
 from memory_pipeline.schema.claims import OTHER_TOPIC, Replaced, Statement
 from memory_pipeline.schema.enums import Change, Origin, Relation, Source, Stance, Timing
+from memory_pipeline.schema.evidence import Ruling
 from memory_pipeline.schema.frames import column_types, from_frame
 from memory_pipeline.stages.extraction.cues import fold
 from memory_pipeline.stages.extraction.decisions import is_proposal, topic_asked_about
 from memory_pipeline.stages.extraction.words import content_words, skip_lead_in
+from memory_pipeline.stages.people import with_identities
 from memory_pipeline.stages.topics.announcements import (
     LONGEST_ANNOUNCEMENT,
     LONGEST_SEQUEL,
@@ -29,10 +32,16 @@ _FILED_UNDER = ("topic", "object", "value", "negated", "timing", "period_start",
 
 
 def join_statements(
-    evidence: pl.DataFrame, claims: pl.DataFrame, topics: pl.DataFrame, links: pl.DataFrame, vocabulary: Vocabulary
+    evidence: pl.DataFrame,
+    claims: pl.DataFrame,
+    topics: pl.DataFrame,
+    links: pl.DataFrame,
+    vocabulary: Vocabulary,
+    rulings: Sequence[Ruling] = (),
 ) -> list[Statement]:
     """One space's statements, in the order said."""
     messages = evidence.sort(SAID_ORDER).with_row_index("order")
+    claims, links = with_identities(messages, claims, links, rulings)
     joined = (
         topics.drop("space", "evidence_id")
         .join(claims.rename({"id": "claim_id"}), on="claim_id")

@@ -73,6 +73,22 @@ def rate(memory: Memory, out: Output, id: str, verdict: str, space: str | None) 
     out.result({"rated": id, "right": verdict == "right"}, lambda: out.line(f"Rated {id} as {verdict}."))
 
 
+@command("people")
+@click.option("--merge", nargs=2, metavar="NAME INTO", help="Say that NAME is the person INTO.")
+@click.option("--split", metavar="NAME", help="Say that NAME is a person of its own.")
+def people(memory: Memory, out: Output, merge: tuple[str, str] | None, split: str | None, **scope: Any) -> None:
+    """List whom the facts are about, with their other names, or merge or split names."""
+    if merge and split is not None:
+        raise click.UsageError("Use either --merge or --split.")
+    if merge:
+        memory.merge_person(*merge, space=scope["space"])
+    elif split is not None:
+        memory.split_person(split, space=scope["space"])
+    found = memory.people(**scope)
+    rows = ([person.name, person.facts, ", ".join(person.other_names)] for person in found)
+    out.result(found, lambda: out.table(["Name", "Facts", "Also called"], rows, "No fact is about anyone yet."))
+
+
 def _list(out: Output, items: list[ReviewItem]) -> None:
     rows = ([item.id, item.kind, item.quote, _why_listed(item)] for item in items)
     out.table(["Id", "Kind", "Quote", "Why"], rows, "Nothing waits for review.")

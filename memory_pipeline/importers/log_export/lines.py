@@ -30,6 +30,7 @@ VERSION = 1
 END = "end"
 _NEEDED_DETAILS = {
     Action.LINK: "later replaces by",
+    Action.NAME: "name same_as",
     Action.CLOSE_LOOP: "state",
     Action.ASSUME: "evidence_id",
     Action.RATE: "right",
@@ -101,6 +102,8 @@ class Details(BaseModel):
     right: StrictBool = False
     state: Literal["resolved", "abandoned"] = "resolved"
     evidence_id: Text = ""
+    name: Text = ""
+    same_as: Text | None = None
     later: list[Text] = []
     replaces: StrictBool = False
     by: Literal["person", "agent"] = "agent"

@@ -3,6 +3,7 @@
 import re
 
 from memory_pipeline.stages.extraction.cues import Cue, captured, fold
+from memory_pipeline.stages.extraction.names import is_name_word, last_word_of_name, name_at, unaccented
 from memory_pipeline.stages.extraction.passage import Passage
 from memory_pipeline.stages.extraction.words import given_names, skip_lead_in
 from memory_pipeline.text.sentences import QUOTATION
@@ -18,32 +19,73 @@ _HEARSAY = Cue("voice", "hearsay")
 _OTHER_PEOPLE = Cue("voice", "other_people")
 _SPEAKER_AS_SUBJECT = Cue("claims", "speaker_as_subject")
 _FIRST_PERSON = Cue("claims", "first_person")
-_OPENING_WORD = re.compile(r"([a-z]+)(?:'s)? (?![-–—])")
+_RELATIVES = Cue("voice", "relatives")
+_PRONOUNS = Cue("voice", "pronouns")
+_SAYS = Cue("voice", "says")
+_OPENING_WORD = re.compile(r"(?:, | )?([a-z]+|小.)(?:'s)?(?: (?![-–—])|,|(?![\x00-\x7f]))")
+_WORD = re.compile("[a-z]+")
+_ANTECEDENT_CHARACTERS = 200
 
 
 def other_subject(passage: Passage, start: int, end: int) -> str | None:
-    """The person whom a span reports or describes, as the text names them. None if it speaks for its author."""
-    sentence = passage.masked[start:end]
+    """The person whom a span reports or describes, by name if the text gives one. None if it is its author's own.
+
+    A pronoun stands for the one person whom the message has just mentioned. If there is none, what "he said" is
+    someone's, and what "he is" stays with the speaker who tells of him.
+    """
+    text, sentence = passage.text[start:end], unaccented(passage.masked[start:end])
     body = skip_lead_in(sentence)
     if _OWN_OPENINGS.match(sentence, body) and not _THIRD_PARTIES.search(sentence):
         return None  # the commonest case, told cheaply
-    person = _REPORTERS.match(sentence, body) or _OTHER_PEOPLE.match(sentence, body) or _LATE_REPORTERS.search(sentence)
-    if person := person or _named_person(sentence, body):
-        first, last = captured(person)
-        return passage.text[start + first : start + last].strip()
-    if (
-        _HEARSAY.match(sentence, body)
-        or _is_attributed(sentence, body)
-        or _only_quotes_a_speaker(passage.text[start:end], sentence)
-    ):
-        return UNNAMED_SOURCE
-    return None
+    is_hearsay = bool(
+        _HEARSAY.match(sentence, body) or _is_attributed(sentence, body) or _only_quotes_a_speaker(text, sentence)
+    )
+    if match := _person(text, sentence, body):
+        first, last = captured(match)
+        if name := name_at(text, first, last):
+            return name
+        is_hearsay = is_hearsay or bool(_REPORTERS.match(sentence, body) or _SAYS.search(sentence))
+        person = _antecedent(passage, start + first) if _PRONOUNS.match(sentence, first) else None
+        if person and (is_hearsay or not _RELATIVES.match(fold(person))):
+            return person
+    return UNNAMED_SOURCE if is_hearsay else None
 
 
-def _named_person(sentence: str, body: int) -> re.Match[str] | None:
-    """The name that opens a sentence in which the author has no part."""
-    word = _OPENING_WORD.match(sentence, body)
-    return word if word and word[1] in given_names() and not _FIRST_PERSON.search(sentence) else None
+def _person(text: str, sentence: str, body: int) -> re.Match[str] | None:
+    """The cues know one word of a name, so they are also tried from the last word of a full one."""
+    for at in dict.fromkeys((body, last_word_of_name(text, body))):
+        if match := _REPORTERS.match(sentence, at) or _OTHER_PEOPLE.match(sentence, at):
+            return match
+    late = _LATE_REPORTERS.search(sentence)
+    is_named = late and not _PRONOUNS.match(sentence, captured(late)[0])
+    return late if is_named else _opening_name(text, sentence, body) or late
+
+
+def _opening_name(text: str, sentence: str, body: int) -> re.Match[str] | None:
+    """The name that opens a sentence in which the author has no part, but for "my daughter" beside it."""
+    introduction = _RELATIVES.match(sentence, body)
+    if not (word := _OPENING_WORD.match(sentence, introduction.end() if introduction else body)):
+        return None
+    apposition = _RELATIVES.match(sentence, word.end(1) + 2) if word[0].endswith(",") else None
+    is_name = word[1] in given_names() or ((introduction or apposition) and is_name_word(text, *word.span(1)))
+    rest = apposition.end() if apposition else word.end(1)
+    is_subject = introduction or apposition or word[0].endswith(" ")
+    return word if is_name and is_subject and not _FIRST_PERSON.search(sentence, rest) else None
+
+
+def _antecedent(passage: Passage, pronoun: int) -> str | None:
+    """The person mentioned in the words before a pronoun, if there is just one."""
+    sentences = passage.touching(max(0, pronoun - _ANTECEDENT_CHARACTERS), pronoun)
+    people: dict[str, str] = {}
+    for start, end in (passage.sentences[index] for index in sentences):
+        text, sentence = passage.text[start:end], unaccented(passage.masked[start:end])
+        mentions = [match.span() for match in _WORD.finditer(sentence) if match[0] in given_names()]
+        mentions = [span for span in mentions if text[span[0]].isupper()]
+        matches = (*_RELATIVES.finditer(sentence), _person(text, sentence, skip_lead_in(sentence)))
+        for first, last in (*mentions, *(captured(match) for match in matches if match)):
+            if start + last <= pronoun and (name := name_at(text, first, last)):
+                people[fold(name)] = name
+    return next(iter(people.values())) if len(people) == 1 else None
 
 
 def _is_attributed(sentence: str, body: int) -> bool:
