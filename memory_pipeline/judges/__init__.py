@@ -21,7 +21,7 @@ __all__ = ["BY_WORDS", "Judgement", "Judges", "PairJudgement", "Text", "fingerpr
 
 Question = TypeVar("Question", str, tuple[str, str])
 _WORDS_SHARE, _WORDS_SHARE_OF_PAIR = 0.3, 0.15
-_SURELY_SLIGHT = 0.01  # a sentence that its words give less worth is spared the encoder
+_SURELY_SLIGHT = 0.004  # a sentence that its words give less worth is spared the encoder
 _TEXTS_A_STEP = 2048  # also the most work that a kill can lose
 
 

@@ -112,7 +112,12 @@ def _selected(
     elif is_typed and len(judged) == 1 and (words := bare_answer(passage)):
         is_reply = judged[0][0].asserts and judged[0][1].use(Use.REQUEST, Use.QUESTION) < 0.8
         if is_reply and not any(each.stance is not Stance.SLIGHT for each in selected):
-            answer = admit_asserted(message, passage, Candidate(*words, Kind.FACT, stance=Stance.ANSWER), words)
+            answer = admit_asserted(
+                message,
+                passage,
+                Candidate(*words, Kind.FACT, stance=Stance.ANSWER, worth=round(judged[0][1].worth, 2)),
+                words,
+            )
             yield from [answer] if isinstance(answer, Claim) else []
             return
     for start, end, kind, stance, worth in selected:

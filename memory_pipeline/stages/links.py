@@ -3,6 +3,7 @@
 The search for candidates sees only what was known by then, so a link never depends on anything said later.
 """
 
+import math
 import re
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
@@ -16,6 +17,7 @@ from memory_pipeline.schema.claims import ClaimLink
 from memory_pipeline.schema.columns import derive_id
 from memory_pipeline.schema.enums import Relation, Stance, Timing
 from memory_pipeline.schema.frames import from_frame
+from memory_pipeline.stages.extraction.selection import WORTH_A_LINK
 from memory_pipeline.stages.meanings import MEANING_BYTES, UNIT
 from memory_pipeline.stages.statements import SAID_ORDER
 from memory_pipeline.stages.vocabulary import Vocabulary
@@ -25,16 +27,19 @@ VERSION = 1
 
 
 class Thresholds(NamedTuple):
-    nearness: float  # the least cosine of a candidate, among many claims
     same: float
     replaces: float
     may_replace: float
 
 
-WITH_ENCODER = Thresholds(nearness=0.45, same=0.8, replaces=0.92, may_replace=0.5)
-BY_WORDS = Thresholds(nearness=0.5, same=0.9, replaces=0.95, may_replace=0.75)
+WITH_ENCODER = Thresholds(same=0.6, replaces=0.88, may_replace=0.45)
+BY_WORDS = Thresholds(same=0.9, replaces=0.95, may_replace=0.7)
 _CANDIDATES = 3
+_NEAR = 0.32  # the least cosine of a candidate
+_NEAR_A_SLIGHT_CLAIM = 0.55
+_NEARLY_AS_NEAR = 0.1  # how far a candidate may lag behind the nearest
 _FEW_CLAIMS = 30  # until a speaker has made so many, even a distant one is a candidate
+_SITTING_SECONDS = 6 * 3600
 _ROWS_A_STEP = 256
 _LASTING = (Timing.PRESENT, Timing.FUTURE, Timing.CONDITIONAL)
 _LINKABLE = [Stance.ASSERTED.value, Stance.SLIGHT.value, Stance.ANSWER.value]
@@ -73,7 +78,7 @@ def find_links(
     valid = stored.join(said.select("row", "search_digest", later_id="claim_id"), on=["later_id", "search_digest"])
     done = valid.select(pl.max("row")).item()
     limits = WITH_ENCODER if judges.has_encoder else BY_WORDS
-    pairs = list(_candidates(said, 0 if done is None else done + 1, limits.nearness))
+    pairs = list(_candidates(said, 0 if done is None else done + 1))
     rows = sorted({row for pair in pairs for row in pair[:2]})
     sides = dict(zip(rows, map(Side._make, said[rows].select(Side._fields).iter_rows()), strict=True))
     pairs = [pair for pair in pairs if _may_bear_on(sides[pair[0]], sides[pair[1]])]
@@ -82,8 +87,8 @@ def find_links(
     answers = judges.pairs([(texts[earlier], texts[later]) for earlier, later, _ in pairs])
 
     found: dict[int, list[tuple[Side, Relation, float]]] = {}
-    for (earlier, later, _), answer in zip(pairs, answers, strict=True):
-        if relation := _relation(sides[earlier], sides[later], answer, limits):
+    for (earlier, later, among), answer in zip(pairs, answers, strict=True):
+        if relation := _relation(sides[earlier], sides[later], answer, among, limits):
             found.setdefault(later, []).append((sides[earlier], *relation))
     links = [
         ClaimLink(
@@ -114,6 +119,7 @@ def _in_order_known(
     """A row for each thing said that can be linked. `search_digest` stands for its claim and all before it."""
     messages = evidence.sort(SAID_ORDER).select("author", "project", "conversation", evidence_id="id")
     linkable = claims.filter(pl.col("stance").is_in(_LINKABLE), ~pl.col("inferred"))
+    linkable = linkable.filter(pl.col("worth").fill_null(1).ge(WORTH_A_LINK) | pl.col("stance").ne(Stance.ANSWER.value))
     personal = [key for key, topic in vocabulary.items() if topic.personal]
     said = (
         topics.drop("space", "evidence_id")
@@ -132,25 +138,27 @@ def _in_order_known(
     return said.with_columns(pl.col("search_digest").last().over("claim_id"))
 
 
-def _candidates(said: pl.DataFrame, first_row: int, nearness: float) -> Iterator[tuple[int, int, float]]:
-    """Pairs of rows, the earlier first, and their cosine. Whole numbers are multiplied, so that is exact."""
+def _candidates(said: pl.DataFrame, first_row: int) -> Iterator[tuple[int, int, int]]:
+    """Pairs of rows, the earlier first, and how many it was chosen from. Cosines of whole numbers are exact."""
     wanted = said.filter((pl.col("row").max() >= first_row).over("author"))
     for own in wanted.partition_by("author"):
         meanings = np.frombuffer(b"".join(own["meaning"].to_list()), np.int8).reshape(-1, MEANING_BYTES)
         vectors = meanings.astype(np.float32)
         rows, order, personal = (own[name].to_numpy() for name in ("row", "order", "personal"))
         projects = own["project"].rank("dense").fill_null(0).to_numpy()
-        stands = (own["stance"] == Stance.ASSERTED.value) | own["traits"].list.contains(Trait.CHANGE.value)
-        earlier_vectors = vectors * stands.to_numpy()[:, None]
+        stands = (own["stance"].eq(Stance.ASSERTED.value) | own["traits"].list.contains(Trait.CHANGE.value)).to_numpy()
+        earlier_vectors = vectors * stands[:, None]
         for start in range(int(np.searchsorted(rows, first_row)), len(rows), _ROWS_A_STEP):
             end = min(start + _ROWS_A_STEP, len(rows))
             for at, cosines in enumerate(vectors[start:end] @ earlier_vectors[:end].T, start):
-                least = nearness * min(1.0, at / _FEW_CLAIMS) ** 0.5
-                near = np.flatnonzero(cosines[:at] > max(0.0, least - 0.1) * UNIT**2)
+                least = (_NEAR if stands[at] else _NEAR_A_SLIGHT_CLAIM) * min(1.0, at / _FEW_CLAIMS)
+                near = np.flatnonzero(cosines[:at] > least * UNIT**2)
                 in_scope = (projects[near] == projects[at]) | (personal[near] & personal[at])
                 near = near[in_scope & (order[near] < order[at])][::-1]  # of equals, the latest
-                for other in near[np.argsort(-cosines[near], kind="stable")[:_CANDIDATES]].tolist():
-                    yield int(rows[other]), int(rows[at]), float(cosines[other]) / UNIT**2
+                nearest = near[np.argsort(-cosines[near], kind="stable")[:_CANDIDATES]].tolist()
+                for other in nearest:
+                    if cosines[nearest[0]] - cosines[other] <= _NEARLY_AS_NEAR * UNIT**2:
+                        yield int(rows[other]), int(rows[at]), at
 
 
 def _may_bear_on(earlier: Side, later: Side) -> bool:
@@ -159,13 +167,33 @@ def _may_bear_on(earlier: Side, later: Side) -> bool:
     return (earlier.subject == later.subject or is_named) and fold(earlier.quote) != fold(later.quote)
 
 
-def _relation(earlier: Side, later: Side, answer: PairJudgement, limits: Thresholds) -> tuple[Relation, float] | None:
-    if answer.same >= limits.same and _can_be_one(earlier, later):
-        return Relation.SAME, answer.same
-    if answer.replaces < limits.may_replace:
+def _relation(
+    earlier: Side, later: Side, answer: PairJudgement, among: int, limits: Thresholds
+) -> tuple[Relation, float] | None:
+    by_chance = min(1.0, _FEW_CLAIMS / among) ** 0.5  # among many claims, some look alike for no reason
+    if (score := _weighed(answer.same, by_chance)) >= limits.same and _can_be_one(earlier, later):
+        return Relation.SAME, score
+    score = _weighed(answer.replaces, by_chance * _prior(earlier, later, among))
+    if score < limits.may_replace:
         return None
-    is_sure = answer.replaces >= limits.replaces and earlier.timing in _LASTING
-    return Relation.REPLACES if is_sure else Relation.MAY_REPLACE, answer.replaces
+    is_sure = score >= limits.replaces and earlier.timing in _LASTING
+    return Relation.REPLACES if is_sure else Relation.MAY_REPLACE, score
+
+
+def _weighed(probability: float, factor: float) -> float:
+    return probability * factor / (probability * factor + 1 - probability)
+
+
+def _prior(earlier: Side, later: Side, among: int) -> float:
+    """What the judge can't see, as a factor on its odds. It learnt from pairs of which two in five were changes."""
+    tells_of_change = Trait.CHANGE in later.traits
+    factors = [
+        (earlier.timing not in _LASTING, 0.25),  # what happened stays true
+        (later.timing == Timing.OCCASION and not tells_of_change, 0.5),
+        (later.stance != Stance.ASSERTED and among > _FEW_CLAIMS, 0.4),
+        (later.observed_at - earlier.observed_at < _SITTING_SECONDS and not tells_of_change, 0.1),
+    ]
+    return math.prod(factor for applies, factor in factors if applies)
 
 
 def _can_be_one(earlier: Side, later: Side) -> bool:

@@ -16,15 +16,16 @@ from memory_pipeline.stages.extraction.passage import Passage
 from memory_pipeline.stages.extraction.words import has_content
 
 WORTH_KEEPING = 0.5
-WORTH_A_LINK = 0.12  # below `WORTH_KEEPING`, a sentence is kept only if it changes a fact
+WORTH_A_LINK = 0.05  # below `WORTH_KEEPING`, a sentence is kept only if it changes a fact
 _WORTH_BEYOND_DOUBT = 0.85  # asked of a question, and of a sentence in a document
-_TRAIT_SHOWS = 0.5
+_TRAIT_SHOWS = 0.2
 _LONGEST_JOINED = 280
 _FRAGMENT_BYTES = 20
 _BARE_QUESTION_BYTES = 48
 _DOCUMENT_CHARACTERS = 1200
 _BOOK_CHARACTERS = 4000
 _COVER_NOTE_CHARACTERS = 500
+_OWN_FIGURE = re.compile(r"(?:\b(?:my|our) |我们?的)[^,，]{0,24}\d")
 _LINE_BREAK = re.compile(r"\S\s*\n")
 
 _SINGULAR = Cue("claims", "first_person_singular")
@@ -74,9 +75,10 @@ def select(message: Message, passage: Passage, judged: Sequence[tuple[Part, Judg
         if is_commission and not _SINGULAR.search(passage.masked[part.start : part.end]):
             continue  # a rule for one piece of writing, or its material
         stance = Stance.ASSERTED if worth >= WORTH_KEEPING else Stance.SLIGHT
-        if part.asserts and _DRAFTS.search(passage.masked[part.start : part.end]):
+        draft = part.asserts and _DRAFTS.search(passage.masked[part.start : part.end])
+        if draft and (stance is Stance.ASSERTED or draft[0].endswith((":", "："))):
             kind, stance = Kind.PLAN, Stance.DRAFT
-        elif worth < WORTH_A_LINK:
+        elif draft or worth < WORTH_A_LINK:
             continue
         inner = [each for each in chosen if part.start <= each.start and each.end <= part.end]
         if inner and (stance is Stance.SLIGHT or (kind is not Kind.PREFERENCE and _any_kept(inner))):
@@ -97,7 +99,10 @@ def _worth(message: Message, passage: Passage, part: Part, judgement: Judgement)
     if part.mood is Mood.QUESTION:
         # Only a polite standing order, or a long question, can tell something while it asks.
         may_tell = judgement.likeliest() is Use.PREFERENCE or len(words.encode(errors="replace")) > _BARE_QUESTION_BYTES
-        return worth if may_tell and worth >= _WORTH_BEYOND_DOUBT else 0.0
+        if may_tell and worth >= _WORTH_BEYOND_DOUBT:
+            return worth
+        # "How much tax is due on my 66k salary?" may still change a fact.
+        return WORTH_A_LINK if _OWN_FIGURE.search(words) else 0.0
     if message.origin == Origin.RELAYED:
         return 1.0
     if _CORRECTIONS.match(words) and part.asserts:
