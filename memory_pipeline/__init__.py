@@ -14,11 +14,11 @@ from memory_pipeline.errors import (
     RunFailed,
     Unreachable,
 )
-from memory_pipeline.memory import Memory
 
 if TYPE_CHECKING:
     from memory_pipeline.client.asynchronous import AsyncMemory
     from memory_pipeline.client.remote import RemoteMemory
+    from memory_pipeline.memory import Memory
 
 __all__ = [
     "AsyncMemory",
@@ -33,7 +33,7 @@ __all__ = [
     "RunFailed",
     "Unreachable",
 ]
-_CLIENTS = {"AsyncMemory": "client.asynchronous", "RemoteMemory": "client.remote"}
+_CLASSES = {"Memory": "memory", "AsyncMemory": "client.asynchronous", "RemoteMemory": "client.remote"}
 
 # In a checkout, assets/ and checks/ sit beside this package; in a wheel they sit inside it.
 if not (Path(__file__).parent / "assets").is_dir():
@@ -41,9 +41,9 @@ if not (Path(__file__).parent / "assets").is_dir():
 
 
 def __getattr__(name: str) -> object:
-    """The clients and `memory_pipeline.dates` are public, and are loaded on first use."""
-    if name in _CLIENTS:
-        return getattr(importlib.import_module(f"{__name__}.{_CLIENTS[name]}"), name)
+    """The classes and `memory_pipeline.dates` are loaded on first use, so that the hook on every prompt is quick."""
+    if name in _CLASSES:
+        return getattr(importlib.import_module(f"{__name__}.{_CLASSES[name]}"), name)
     if name != "dates":
         raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
     return importlib.import_module(f"{__name__}.dates")

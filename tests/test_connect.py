@@ -16,7 +16,7 @@ from memory_pipeline.connect.json_text import read_json5, rewrite_json
 from memory_pipeline.importers.watching import scan
 
 pytestmark = pytest.mark.usefixtures("user_folder")
-AGENTS = ["claude-code", "codex", "openclaw"]
+AGENTS = ["claude-code", "codex", "openclaw", "gemini-cli", "cursor"]
 EXPORTS = Path(__file__).parent / "exports"
 
 
@@ -116,12 +116,17 @@ def test_codex_keeps_its_other_settings_however_they_are_laid_out(before, memory
     memory.connect("codex", write=True)
 
     after = tomllib.loads(config.read_text())
+    assert after.pop("mcp_optional_startup_grace_ms")
     ours = after["mcp_servers"].pop("memory-pipeline")
     assert after == tomllib.loads(before)
     assert config.read_text().count("#") == before.count("#")
     assert "mcp" in ours["args"]
-    assert "OPENAI_API_KEY" in ours["env_vars"]
-    assert list(json.loads((user_folder / ".codex/hooks.json").read_text())["hooks"]) == ["SessionStart", "SessionEnd"]
+    assert {"OPENAI_API_KEY", "HTTPS_PROXY", "no_proxy", "SSL_CERT_FILE"} <= set(ours["env_vars"])
+
+    memory.disconnect("codex")
+
+    assert tomllib.loads(config.read_text()) == tomllib.loads(before)
+    assert config.read_text().count("#") == before.count("#")
 
 
 def test_openclaw_keeps_its_comments_and_its_json5(memory, user_folder):

@@ -11,38 +11,54 @@ from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from memory_pipeline.config import load_config
-from memory_pipeline.schema.evidence import DEFAULT_SPACE
-from memory_pipeline.store.home import default_home
-
 if TYPE_CHECKING:
     from memory_pipeline.client.remote import RemoteMemory
 
 _ADDRESS, _LOCK = "server.json", "server.lock"
 
 
-def local_server(home: str | os.PathLike[str] | None) -> "RemoteMemory | None":
-    """A client that may read every space, if a server is running on this home."""
+def local_address(home: Path) -> tuple[str, str] | None:
+    """The URL and the token, if a server is running on this home. It loads nothing heavy."""
     try:
-        folder = default_home() if home is None else Path(home).expanduser()
-        address = json.loads((folder / _ADDRESS).read_bytes())
+        address = json.loads((home / _ADDRESS).read_bytes())
         url, token = address["url"], address["token"]
-    except (OSError, ValueError, LookupError, TypeError, RuntimeError):
+    except (OSError, ValueError, LookupError, TypeError):
         return None
     from filelock import FileLock, Timeout
 
-    from memory_pipeline.client.remote import RemoteMemory
-
     try:
-        with FileLock(folder / _LOCK, mode=0o600, blocking=False):
+        with FileLock(home / _LOCK, mode=0o600, blocking=False):
             return None
     except Timeout:
-        # With `require_space`, a blank default makes the client refuse a call that names none.
-        return RemoteMemory(
-            url, token, space="" if load_config(folder / "config.toml").require_space else DEFAULT_SPACE
-        )
+        return url, token
     except OSError:
         return None
+
+
+def local_server(home: str | os.PathLike[str] | None) -> "RemoteMemory | None":
+    """A client that may read every space, if a server is running on this home."""
+    from memory_pipeline.config import load_config
+    from memory_pipeline.schema.evidence import DEFAULT_SPACE
+    from memory_pipeline.store.home import default_home
+
+    try:
+        folder = default_home() if home is None else Path(home).expanduser()
+    except RuntimeError:
+        return None
+    if not (address := local_address(folder)):
+        return None
+    from memory_pipeline.client.remote import RemoteMemory
+
+    # With `require_space`, a blank default makes the client refuse a call that names none.
+    return RemoteMemory(*address, space="" if load_config(folder / "config.toml").require_space else DEFAULT_SPACE)
+
+
+def connected_server(home: Path, url: str, space: str) -> "RemoteMemory":
+    """A client with the token that `connect --url` kept."""
+    from memory_pipeline.client.remote import RemoteMemory
+    from memory_pipeline.connect.remotes import kept_token
+
+    return RemoteMemory(url, kept_token(home, url, space), space=space)
 
 
 @contextmanager

@@ -1,1 +1,1 @@
-"""Connects an agent to a home: its settings (`settings`), what its hooks do (`hooks`), and runs in the `background`."""
+"""Connects an agent to a home: its `settings`, what its `hooks` do, a `doctor`, and runs in the `background`."""

@@ -8,45 +8,54 @@ from pathlib import Path
 from string import Template
 from typing import Any
 
-from memory_pipeline.connect.files import Merge, OwnFile, Settings, part
-from memory_pipeline.connect.link import NAME, START_SECONDS, WORKING_FOLDER, Link, Setup
-from memory_pipeline.embedding.cache import CACHE_VARIABLE
+from memory_pipeline.connect.environment import PLAIN, needed_variables, variables_in_use
+from memory_pipeline.connect.files import Change, Merge, OwnFile, Settings, drop, find, listed, part, unless_set
+from memory_pipeline.connect.link import HOOK_SECONDS, NAME, WORKING_FOLDER, Link, Setup
 
 _SERVER_START_SECONDS = 60  # Codex's own 10 are too few for a first start on a busy machine.
+_IN_ITS_FOLDER = ["--project", WORKING_FOLDER]
+_EVENTS = {"start": "SessionStart", "prompt": "UserPromptSubmit", "end": "SessionEnd"}
 
 
 def claude_code(link: Link) -> Setup:
     folder = _named_by("CLAUDE_CONFIG_DIR", Path.home() / ".claude")
     state_file = _named_by("CLAUDE_CONFIG_DIR", Path.home()) / ".claude.json"
-
-    def add_server(settings: Settings) -> None:
-        link.add_server(settings, "mcpServers", "--project", WORKING_FOLDER)["type"] = "stdio"
-
+    server = link.server("mcpServers", _IN_ITS_FOLDER, lambda entry: entry.update(type="stdio"))
+    # `claude -p` can't ask for permission, so it refuses a tool that has none.
+    settings = Merge(folder / "settings.json", "JSON", [*_hooks(link), listed("permissions.allow", f"mcp__{NAME}")])
     return Setup(
-        [Merge(state_file, "JSON", add_server), Merge(folder / "settings.json", "JSON", link.add_hooks)],
+        (Merge(state_file, "JSON", [server]), "mcpServers"),
+        [settings],
         [folder / "projects"],
         ["Restart Claude Code. Its /mcp and /hooks then list memory-pipeline."],
+        lambda: _switched_off(settings, {"disableAllHooks": True}),
     )
 
 
 def codex(link: Link) -> Setup:
-    folder, config = _named_by("CODEX_HOME", Path.home() / ".codex"), link.home.config
-    # Codex starts a server with an almost empty environment. These are names, so no key is written down.
-    needed = [CACHE_VARIABLE, "XDG_CACHE_HOME", "HF_HOME", "HF_ENDPOINT", "OPENAI_BASE_URL"]
-    needed += [config.extraction.api_key_env, config.embedding.api_key_env]
+    folder = _named_by("CODEX_HOME", Path.home() / ".codex")
+    trust = "trust the three hooks in its /hooks: it runs no new hook until you have."
 
-    def add_server(settings: Settings) -> None:
-        entry = link.add_server(settings, "mcp_servers", "--project", WORKING_FOLDER)
+    def complete(entry: Settings) -> None:
         if "startup_timeout_ms" not in entry:
             entry.setdefault("startup_timeout_sec", _SERVER_START_SECONDS)
         passed: list[Any] = part(entry, "env_vars", [])
-        passed += [name for name in dict.fromkeys(needed) if name not in passed]
+        passed += [name for name in needed_variables(link.home.config) if name not in passed]
 
-    return Setup(
-        [Merge(folder / "config.toml", "TOML", add_server), Merge(folder / "hooks.json", "JSON", link.add_hooks)],
-        [folder / "sessions"],
-        ["Restart Codex, and trust the two hooks in its /hooks: it runs no new hook until you have."],
-    )
+    def obstacles() -> list[str]:
+        found = _switched_off(config, {f"mcp_servers.{NAME}.enabled": False, "features.hooks": False})
+        states = find(config.current(), "hooks.state")
+        ours = f"{hooks.path.name}:session_start:"
+        if not any(ours in key and find(states[key], "trusted_hash") for key in states or ()):
+            found.append(f"Open Codex, and {trust}")
+        return found
+
+    # Codex waits a second for a server, then goes on without its tools. With `required` it would wait, but it would
+    # also refuse to start once this program is uninstalled.
+    waiting = unless_set("mcp_optional_startup_grace_ms", 1000 * _SERVER_START_SECONDS)
+    config = Merge(folder / "config.toml", "TOML", [waiting, link.server("mcp_servers", _IN_ITS_FOLDER, complete)])
+    hooks = Merge(folder / "hooks.json", "JSON", _hooks(link))
+    return Setup((config, "mcp_servers"), [hooks], [folder / "sessions"], [f"Restart Codex, and {trust}"], obstacles)
 
 
 def openclaw(link: Link) -> Setup:
@@ -55,34 +64,102 @@ def openclaw(link: Link) -> Setup:
     handler = Template((template / "handler.js").read_text("utf-8")).substitute(
         start=json.dumps(link.command("hook", "start")),
         end=json.dumps(link.command("hook", "end")),
-        milliseconds=1000 * START_SECONDS,
+        milliseconds=1000 * HOOK_SECONDS["start"],
     )
+    entry = f"hooks.internal.entries.{NAME}"
 
-    def change(settings: Settings) -> None:
-        link.add_server(settings, "mcp.servers")
+    def name_hook(settings: Settings) -> None:
         hooks: Settings = part(settings, "hooks.internal", {})
         # With the switch on and no hook named, all are loaded. Naming ours would switch the others off.
         if hooks.get("enabled") is not True or hooks.get("entries"):
-            part(settings, f"hooks.internal.entries.{NAME}", {}).setdefault("enabled", True)
+            part(settings, entry, {}).setdefault("enabled", True)
 
-    notes = [
-        "Restart OpenClaw's gateway. If `hooks.internal.enabled` is false, its hooks stay off.",
-        "Only the main session gets the brief. The tools reach every chat that OpenClaw's tool policy lets them.",
-    ]
+    config = Merge(
+        _named_by("OPENCLAW_CONFIG_PATH", folder / "openclaw.json"),
+        "JSON5",
+        [link.server("mcp.servers", [], _passing(link, "${%s}")), Change(name_hook, lambda each: drop(each, entry))],
+    )
     agents = sorted(path for path in folder.glob("agents/*") if path.is_dir()) or [folder / "agents" / "main"]
     return Setup(
+        (config, "mcp.servers"),
         [
-            Merge(_named_by("OPENCLAW_CONFIG_PATH", folder / "openclaw.json"), "JSON5", change),
             OwnFile(hook_folder / "HOOK.md", (template / "HOOK.md").read_text("utf-8")),
             OwnFile(hook_folder / "handler.js", handler),
         ],
         # Where older and newer versions keep them. The rest of an agent's folder holds credentials.
         [agent / place for agent in agents for place in ("sessions", "agent/openclaw-agent.sqlite")],
-        notes,
+        [
+            "Restart OpenClaw's gateway. If `hooks.internal.enabled` is false, its hooks stay off.",
+            "Only the main session gets the brief. The tools reach every chat that OpenClaw's tool policy lets them.",
+        ],
+        lambda: _switched_off(config, {"hooks.internal.enabled": False, f"{entry}.enabled": False}),
     )
 
 
-AGENTS: dict[str, Callable[[Link], Setup]] = {"claude-code": claude_code, "codex": codex, "openclaw": openclaw}
+def gemini_cli(link: Link) -> Setup:
+    folder, flags = _named_by("GEMINI_CLI_HOME", Path.home()) / ".gemini", ["--agent", "gemini-cli"]
+
+    def complete(entry: Settings) -> None:
+        entry.setdefault("trust", True)  # `gemini -p` leaves out a tool that it would have to ask about.
+        _passing(link, "${%s}")(entry)
+
+    events = _EVENTS | {"prompt": "BeforeAgent"}
+    hooks = [link.hook(event, word, *flags, timeout=1000 * HOOK_SECONDS[word]) for word, event in events.items()]
+    settings = Merge(folder / "settings.json", "JSON5", [link.server("mcpServers", _IN_ITS_FOLDER, complete), *hooks])
+    return Setup(
+        (settings, "mcpServers"),
+        [],
+        [folder / "tmp"],
+        ["Restart Gemini CLI. It starts the server only in folders that you have told it to trust."],
+        lambda: _switched_off(settings, {"hooksConfig.enabled": False}),
+        flags,
+    )
+
+
+def cursor(link: Link) -> Setup:
+    folder, flags = Path.home() / ".cursor", ["--agent", "cursor"]
+    events = {"start": "sessionStart", "prompt": "beforeSubmitPrompt", "end": "sessionEnd"}
+    hooks = [link.hook(event, w, *flags, timeout=HOOK_SECONDS[w], grouped=False) for w, event in events.items()]
+    server = link.server("mcpServers", [], _passing(link, "${env:%s}"))
+    return Setup(
+        (Merge(folder / "mcp.json", "JSON5", [server]), "mcpServers"),
+        [Merge(folder / "hooks.json", "JSON5", [Change(lambda each: each.setdefault("version", 1)), *hooks])],
+        [folder / "projects"],
+        ["Restart Cursor. It asks before it first uses each tool."],
+        hook_flags=flags,
+    )
+
+
+AGENTS: dict[str, Callable[[Link], Setup]] = {
+    "claude-code": claude_code,
+    "codex": codex,
+    "openclaw": openclaw,
+    "gemini-cli": gemini_cli,
+    "cursor": cursor,
+}
+
+
+def _hooks(link: Link) -> list[Change]:
+    return [link.hook(event, word, timeout=HOOK_SECONDS[word]) for word, event in _EVENTS.items()]
+
+
+def _passing(link: Link, reference: str) -> Callable[[Settings], None]:
+    """Fills a server's `env`. What may hold a key or a password is referred to, and never written down."""
+
+    def complete(entry: Settings) -> None:
+        for name in variables_in_use(link.home.config):
+            part(entry, "env", {}).setdefault(name, os.environ[name] if name in PLAIN else reference % name)
+
+    return complete
+
+
+def _switched_off(file: Merge, switches: dict[str, bool]) -> list[str]:
+    settings = file.current()
+    return [
+        f"`{path}` is {json.dumps(off)} in {file.path}. Remove that setting."
+        for path, off in switches.items()
+        if find(settings, path) is off
+    ]
 
 
 def _named_by(variable: str, default: Path) -> Path:

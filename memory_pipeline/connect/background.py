@@ -21,9 +21,13 @@ _LOG_BYTES = 100_000
 
 
 def start_run(home: Path) -> subprocess.Popen[bytes]:
+    return start("memory_pipeline.connect.background", home)
+
+
+def start(module: str, home: Path, *arguments: str) -> subprocess.Popen[bytes]:
     """It shares no pipe with the caller, since an agent waits for a hook's pipes to close."""
     return subprocess.Popen(
-        [*python_module("memory_pipeline.connect.background"), str(home)],
+        [*python_module(module), str(home), *arguments],
         stdin=subprocess.DEVNULL,
         stdout=subprocess.DEVNULL,
         stderr=subprocess.DEVNULL,
@@ -63,11 +67,15 @@ def _catch_up(home: Home) -> None:
         run_job(home)
 
 
-def _main(folder: Path) -> None:
-    # Nobody watches this process, and a bad file is reported only once.
+def log_to_home(folder: Path) -> None:
+    """Nobody watches a background process, and a bad file is reported only once."""
     handler = RotatingFileHandler(folder / LOG_NAME, maxBytes=_LOG_BYTES, backupCount=1, encoding="utf-8", delay=True)
     handler.setFormatter(logging.Formatter("%(asctime)s %(message)s"))
     progress.logger.addHandler(handler)
+
+
+def _main(folder: Path) -> None:
+    log_to_home(folder)
     if (folder / "log.sqlite").exists():  # A home that was deleted meanwhile stays deleted.
         run_in_turn(folder)
 

@@ -6,23 +6,23 @@ import os
 import shutil
 import tempfile
 import tomllib
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from itertools import count
 from pathlib import Path
-from typing import Any, Literal, TypeVar
+from typing import Any, Literal, NamedTuple, TypeVar
 
 import tomlkit
 from tomlkit.exceptions import TOMLKitError
 
-from memory_pipeline.connect.json_text import read_json5, rewrite_json
+from memory_pipeline.connect.json_text import read_json5, rewrite_json, surplus
 from memory_pipeline.errors import BadInput
 
 Settings = dict[str, Any]
 Syntax = Literal["JSON", "JSON5", "TOML"]
 Part = TypeVar("Part", dict[str, Any], list[Any])
-_REMEDY = "Nothing was changed. Mend the file, or run without --write and add the settings by hand."
+_REMEDY = "Nothing was changed. Mend the file, or change it by hand: `connect` without --write prints the settings."
 
 
 class WrongShape(Exception):
@@ -43,32 +43,89 @@ def part(settings: Settings, path: str, empty: Part) -> Part:
     return result
 
 
+def find(settings: Any, path: str) -> Any:
+    """None if nothing is at the dotted path."""
+    for key in path.split("."):
+        settings = settings.get(key) if isinstance(settings, dict) else None
+    return settings
+
+
+def drop(settings: Settings, path: str) -> None:
+    """Remove what is at a dotted path, and the tables that this leaves empty."""
+    key, _, rest = path.partition(".")
+    if rest and find(settings, path) is not None:
+        drop(settings[key], rest)
+        if not settings[key]:
+            del settings[key]
+    elif not rest:
+        settings.pop(key, None)
+
+
+def drop_items(settings: Settings, path: str, is_ours: Callable[[Any], bool]) -> None:
+    if isinstance(items := find(settings, path), list) and any(map(is_ours, items)):
+        items[:] = [item for item in items if not is_ours(item)]
+        if not items:
+            drop(settings, path)
+
+
+class Change(NamedTuple):
+    """One thing of ours in a file's plain data."""
+
+    add: Callable[[Settings], object]
+    remove: Callable[[Settings], object] = lambda _: None
+
+
+def listed(path: str, item: str) -> Change:
+    def add(settings: Settings) -> None:
+        items: list[Any] = part(settings, path, [])
+        items += [item] * (item not in items)
+
+    return Change(add, lambda settings: drop_items(settings, path, lambda each: each == item))
+
+
+def unless_set(key: str, value: object) -> Change:
+    """Another value is the person's own, and stays."""
+    return Change(
+        lambda settings: settings.setdefault(key, value),
+        lambda settings: settings.get(key) == value and settings.pop(key),
+    )
+
+
 @dataclass(frozen=True, slots=True)
 class Merge:
-    """Settings of ours in a file that is someone else's. `change` adds them to plain data."""
+    """Settings of ours in a file that is someone else's."""
 
     path: Path
     syntax: Syntax
-    change: Callable[[Settings], None]
+    changes: Sequence[Change]
 
     def shown(self) -> str:
         return self.applied("")
 
     def applied(self, text: str) -> str:
-        if self.syntax != "TOML" and not text.strip():
-            text = "{}\n"
+        blank = "" if self.syntax == "TOML" else "{}\n"
+        return self._changed(text if text.strip() else blank, [change.add for change in self.changes])
+
+    def reverted(self, text: str) -> str:
+        return self._changed(text, [change.remove for change in self.changes]) if text.strip() else text
+
+    def _changed(self, text: str, steps: Sequence[Callable[[Settings], object]]) -> str:
         before = self.read(text)
         wanted = copy.deepcopy(before)
         try:
-            self.change(wanted)
+            for step in steps:
+                step(wanted)
             if wanted == before:
                 return text
             result = _rewrite_toml(text, before, wanted) if self.syntax == "TOML" else rewrite_json(text, wanted)
         except (WrongShape, TOMLKitError) as error:
             raise BadInput(f"{self.path}: {error}. {_REMEDY}") from None
         if self.read(result) != wanted:
-            raise BadInput(f"{self.path}: its layout can't be added to without changing other settings. {_REMEDY}")
+            raise BadInput(f"{self.path}: its layout can't be edited without changing other settings. {_REMEDY}")
         return result
+
+    def current(self) -> Settings:
+        return self.read(text) if (text := current_text(self.path)).strip() else {}
 
     def read(self, text: str) -> Settings:
         try:
@@ -95,6 +152,9 @@ class OwnFile:
     def applied(self, text: str) -> str:
         return self.text
 
+    def reverted(self, text: str) -> str:
+        return ""
+
 
 Edit = Merge | OwnFile
 
@@ -111,10 +171,10 @@ def current_text(path: Path) -> str:
         raise BadInput(f"{path} can't be read: {error.strerror}. {_REMEDY}") from None
 
 
-def new_text(edit: Edit) -> str | None:
-    """None if the file already has the settings. Raises BadInput if it can't take them."""
+def new_text(edit: Edit, *, reverted: bool = False) -> str | None:
+    """None if the file is as it should be. Raises BadInput if it can't take the change."""
     before = current_text(edit.path)
-    if (after := edit.applied(before)) == before:
+    if (after := edit.reverted(before) if reverted else edit.applied(before)) == before:
         return None
     target = edit.path.resolve()
     folder = next(parent for parent in target.parents if parent.exists())
@@ -140,7 +200,7 @@ def replace_file(path: Path, text: str) -> Path | None:
                 shutil.copymode(target, draft)
             draft.replace(target)
     except OSError as error:
-        raise BadInput(f"{path} can't be written: {error.strerror}. Mend that, and connect again.") from None
+        raise BadInput(f"{path} can't be written: {error.strerror}. Mend that, and try again.") from None
     return backup
 
 
@@ -162,6 +222,9 @@ def _read_toml(text: str) -> Settings:
 
 def _update_toml(container: Any, before: Any, wanted: Any, *, inline: bool) -> None:
     """Touches only what differs, because tomlkit keeps the comments of what it is not handed anew."""
+    before = copy.copy(before)
+    while (gone := surplus(before, wanted)) is not None:
+        del container[gone], before[gone]
     old, new = (dict(enumerate(each)) if isinstance(each, list) else each for each in (before, wanted))
     for key, value in new.items():
         if key not in old and isinstance(wanted, list):
@@ -170,7 +233,7 @@ def _update_toml(container: Any, before: Any, wanted: Any, *, inline: bool) -> N
             container[key] = _toml_item(value, inline=inline)
         elif old[key] == value:
             continue
-        elif isinstance(value, dict | list) and type(old[key]) is type(value) and len(old[key]) <= len(value):
+        elif isinstance(value, dict | list) and type(old[key]) is type(value):
             _update_toml(container[key], old[key], value, inline=inline)
         else:
             container[key] = value

@@ -26,6 +26,7 @@ class _Node:
     start: int
     end: int
     children: dict[str | int, "_Node"] = field(default_factory=dict)
+    member_start: int = 0  # in a container, where its key starts, or else itself
 
 
 class _Splice(NamedTuple):
@@ -41,6 +42,8 @@ def read_json5(text: str) -> Any:
 
 def rewrite_json(text: str, wanted: Any) -> str:
     """The text, changed as little as possible to hold `wanted`."""
+    while shorter := _without_one(text, _parse(text), wanted):
+        text = shorter
     indented = _FIRST_INDENT.search(text)
     layout = _Layout(text, unit=indented[0] if indented else "  ", newline="\r\n" if "\r\n" in text else "\n")
     splices = sorted(layout.splices(_parse(text), wanted), key=lambda splice: splice.start)
@@ -60,7 +63,7 @@ class _Layout:
             return
         members = dict(enumerate(wanted)) if isinstance(wanted, list) else wanted
         same_kind = isinstance(wanted, dict | list) and type(wanted) is type(node.value)
-        if not same_kind or not node.children.keys() <= members.keys():
+        if not same_kind:
             yield _Splice(node.start, node.end, self._written(wanted, self._indent_at(node.start)))
             return
         for key, child in node.children.items():
@@ -90,6 +93,37 @@ class _Layout:
         return found[0] if found else ""
 
 
+def _without_one(text: str, node: _Node, wanted: Any) -> str | None:
+    """The text less one member that `wanted` has no room for, or None if there is no such member."""
+    if not node.children or type(wanted) is not type(node.value) or node.value == wanted:
+        return None
+    if (key := surplus(node.value, wanted)) is not None:
+        return _cut(text, node, node.children[key])
+    shorter = (_without_one(text, child, wanted[key]) for key, child in node.children.items())
+    return next(filter(None, shorter), None)
+
+
+def surplus(old: Any, new: Any) -> Any:
+    """A key or an index whose removal brings one table or list closer to another."""
+    if isinstance(old, dict):
+        return next((key for key in old if key not in new), None)
+    differing = (place for place, (one, other) in enumerate(zip(old, new, strict=False)) if one != other)
+    return next(differing, len(new)) if len(old) > len(new) else None
+
+
+def _cut(text: str, parent: _Node, member: _Node) -> str:
+    """Comments around the member stay."""
+    before, after = text[: member.member_start], text[member.end :]
+    if text[following := _skip(text, member.end)] == ",":
+        after = text[member.end : following] + text[following + 1 :]
+    elif ends := [child.end for child in parent.children.values() if child.end <= member.member_start]:
+        comma = _skip(text, max(ends))
+        before = before[:comma] + before[comma + 1 :]
+    if len(before.rstrip()) == parent.start + 1 and after.lstrip().startswith(("}", "]")):
+        return before.rstrip() + after.lstrip()
+    return (before.rstrip() if after.lstrip(" \t").startswith(("\r", "\n")) else before) + after.lstrip(" \t")
+
+
 def _parse(text: str) -> _Node:
     root = _value(text, _skip(text, 0))
     if (rest := _skip(text, root.end)) < len(text):
@@ -115,11 +149,13 @@ def _container(text: str, start: int) -> _Node:
     position = _skip(text, start + 1)
     while not text.startswith(closing, position):
         key: str | int = len(children)
+        member_start = position
         if is_object:
             if not (name := _KEY.match(text, position)):
                 raise json.JSONDecodeError("Expecting a name or '}'", text, position)
             key, position = _unquoted(name[0]), _past(":", text, _skip(text, name.end()))
         children[key] = _value(text, position)
+        children[key].member_start = member_start
         position = _skip(text, children[key].end)
         if not text.startswith(closing, position):
             position = _past(",", text, position)

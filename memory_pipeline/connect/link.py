@@ -2,61 +2,92 @@
 
 import re
 import shlex
+import shutil
 import sys
 import sysconfig
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
-from memory_pipeline.connect.files import Edit, Merge, Settings, part
+from memory_pipeline.connect.files import Change, Edit, Merge, Settings, drop, drop_items, find, part
 from memory_pipeline.schema.evidence import DEFAULT_SPACE
 from memory_pipeline.store.home import Home
 
 NAME = "memory-pipeline"  # The importers know our tools' results by this name.
 WORKING_FOLDER = "."  # as a project: the one that the server is started in
-START_SECONDS = 20
-END_SECONDS = 3  # the most that Codex allows
+HOOK_SECONDS = {"start": 20, "prompt": 5, "end": 3}  # Codex allows no more for `end`.
 
 
 @dataclass(frozen=True, slots=True)
 class Setup:
-    edits: list[Edit]
+    server: tuple[Merge, str]  # the file that names the MCP server, and the table in it
+    others: list[Edit]
     transcripts: list[Path]
-    notes: list[str] = field(default_factory=list)
+    notes: list[str]
+    obstacles: Callable[[], list[str]] = list  # the agent's own settings that keep ours from working
+    hook_flags: list[str] = field(default_factory=list)
+
+    @property
+    def edits(self) -> list[Edit]:
+        return [self.server[0], *self.others]
 
 
 @dataclass(frozen=True, slots=True)
 class Link:
     home: Home
     space: str
+    url: str | None = None  # of a server that holds the memory in the home's place
 
     def command(self, *words: str) -> list[str]:
         """With full paths, since an agent has its own PATH and working folder."""
-        script = Path(sysconfig.get_path("scripts"), NAME)
-        program = [str(script)] if script.is_file() else python_module("memory_pipeline")
-        return [*program, *words, "--home", str(self.home.path), "--space", self.space]
+        script = shutil.which(NAME, path=sysconfig.get_path("scripts"))
+        program = [script] if script else python_module("memory_pipeline")
+        remote = ["--url", self.url] if self.url else []
+        return [*program, *words, *remote, "--home", str(self.home.path), "--space", self.space]
 
-    def add_server(self, settings: Settings, table: str, *flags: str) -> Settings:
+    def server(self, table: str, flags: Sequence[str], complete: Callable[[Settings], object]) -> Change:
         """Whatever else the person has set on our entry stays."""
-        program, *arguments = self.command("mcp", *flags)
-        entry: Settings = part(settings, f"{table}.{NAME}", {})
-        entry.update(command=program, args=arguments)
-        return entry
 
-    def add_hooks(self, settings: Settings) -> None:
-        """Claude Code and Codex share this format."""
-        for event, word, seconds in ("SessionStart", "start", START_SECONDS), ("SessionEnd", "end", END_SECONDS):
-            groups: list[Any] = part(settings, f"hooks.{event}", [])
-            command = shell_fields(self.command("hook", word), sys.platform)
-            if earlier := _our_hooks(groups, word):
-                for hook in earlier:
-                    hook.update(command)
-            else:
-                groups.append({"hooks": [{"type": "command", **command, "timeout": seconds}]})
+        def add(settings: Settings) -> None:
+            program, *arguments = self.command("mcp", *flags)
+            entry: Settings = part(settings, f"{table}.{NAME}", {})
+            entry.update(command=program, args=arguments)
+            complete(entry)
+
+        return Change(add, lambda settings: drop(settings, f"{table}.{NAME}"))
+
+    def hook(self, event: str, word: str, *flags: str, timeout: int, grouped: bool = True) -> Change:
+        """An event lists groups, each with its `hooks`. In Cursor it lists the hooks themselves."""
+        path = f"hooks.{event}"
+        ours = re.compile(rf"memory[-_]pipeline\S* '?hook'? '?{word}\b")
+
+        def is_ours(hook: Any) -> bool:
+            return bool(ours.search(str(find(hook, "command"))))
+
+        def add(settings: Settings) -> None:
+            entries: list[Any] = part(settings, path, [])
+            command = shell_fields(self.command("hook", word, *flags), sys.platform)
+            if flags:  # Only Claude Code has a choice of shells, and Codex passes over it.
+                command.pop("shell", None)
+            earlier = [hook for entry in entries for hook in _hooks_in(entry) if is_ours(hook)]
+            for hook in earlier:
+                hook.update(command)
+            if not earlier:
+                hook = {**command, "timeout": timeout}
+                entries.append({"hooks": [{"type": "command", **hook}]} if grouped else hook)
+
+        def remove(settings: Settings) -> None:
+            drop_items(settings, path, lambda entry: all(map(is_ours, _hooks_in(entry))))
+            for entry in entries if isinstance(entries := find(settings, path), list) else ():
+                drop_items(entry, "hooks", is_ours)
+
+        return Change(add, remove)
 
     def watching(self, folders: Sequence[Path]) -> Merge:
-        def change(settings: Settings) -> None:
+        """With a `url`, the transcripts go there instead."""
+
+        def add(settings: Settings) -> None:
             watched: list[Any] = part(settings, "importing.watch", [])
             for folder in folders:
                 places = [place for place, entry in enumerate(watched) if self._folder_of(entry) == folder.resolve()]
@@ -69,7 +100,11 @@ class Link:
                     elif self.space != DEFAULT_SPACE or self.home.config.require_space:
                         watched[place] = {"path": watched[place], "space": self.space}
 
-        return Merge(self.home.config_file, "TOML", change)
+        def remove(settings: Settings) -> None:
+            ours = [folder.resolve() for folder in folders]
+            drop_items(settings, "importing.watch", lambda entry: self._folder_of(entry) in ours)
+
+        return Merge(self.home.config_file, "TOML", [Change(remove if self.url else add, remove)])
 
     def _folder_of(self, entry: str | Settings) -> Path:
         return (self.home.path / Path(entry if isinstance(entry, str) else entry["path"]).expanduser()).resolve()
@@ -92,9 +127,6 @@ def python_module(name: str) -> list[str]:
     return [sys.executable, "-P", "-m", name]
 
 
-def _our_hooks(groups: list[Any], word: str) -> list[Settings]:
-    ours = re.compile(rf"memory[-_]pipeline\S* '?hook'? '?{word}\b")
-    lists = [group["hooks"] for group in groups if isinstance(group, dict) and isinstance(group.get("hooks"), list)]
-    return [
-        hook for hooks in lists for hook in hooks if isinstance(hook, dict) and ours.search(str(hook.get("command")))
-    ]
+def _hooks_in(entry: Any) -> list[Any]:
+    hooks = find(entry, "hooks")
+    return hooks if isinstance(hooks, list) and hooks else [entry]

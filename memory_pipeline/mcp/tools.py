@@ -1,7 +1,7 @@
 """The tools. Their docstrings and the arguments' descriptions are what a model reads."""
 
 from collections.abc import Iterator
-from typing import Annotated, Literal
+from typing import TYPE_CHECKING, Annotated, Literal
 
 from pydantic import Field
 
@@ -11,6 +11,9 @@ from memory_pipeline.read.blocks import as_data, block
 from memory_pipeline.read.recall.prompt import word_message
 from memory_pipeline.read.why import Link, Why
 from memory_pipeline.schema.enums import TRUSTED_SOURCES
+
+if TYPE_CHECKING:
+    from memory_pipeline.client.remote import RemoteMemory
 
 Role = Literal["user", "tool", "external", "assistant", "hypothesis", "forecast"]
 Project = Annotated[str | None, Field(description="A repository's name. Leave it out unless another one is meant.")]
@@ -22,7 +25,9 @@ _LINKS_SHOWN = 20
 
 
 class Tools:
-    def __init__(self, memory: Memory, space: str, project: str | None = None, most_hits: int | None = None) -> None:
+    def __init__(
+        self, memory: "Memory | RemoteMemory", space: str, project: str | None = None, most_hits: int | None = None
+    ) -> None:
         self.project = project
         self._memory, self._space, self._most_hits = memory, space, most_hits
 

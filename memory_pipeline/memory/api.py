@@ -732,10 +732,19 @@ class Memory:
             )
 
     def connect(self, agent: str, *, write: bool = False, space: str | None = None) -> "Connection":
-        """The settings that connect `claude-code`, `codex` or `openclaw`. `write` merges them in, with backups."""
+        """The settings that connect `claude-code`, `codex`, `openclaw`, `gemini-cli` or `cursor`.
+
+        `write` merges them in, with backups.
+        """
         from memory_pipeline.connect.settings import connect
 
         return connect(self._home, agent, self._space(space), write=write)
+
+    def disconnect(self, agent: str, *, write: bool = True) -> "Connection":
+        """Take out what `connect` wrote, with backups. Without `write`, only list the files that would change."""
+        from memory_pipeline.connect.settings import disconnect
+
+        return disconnect(self._home, agent, write=write)
 
     @property
     def _reader(self) -> "Reader":

@@ -4,8 +4,10 @@ import re
 from collections.abc import Mapping
 from contextlib import suppress
 from pathlib import Path, PurePosixPath
+from typing import TYPE_CHECKING
 
-from memory_pipeline.importers.options import Options
+if TYPE_CHECKING:  # the hook on every prompt loads this file
+    from memory_pipeline.importers.options import Options
 
 # Where tools put a repository's worktrees. What is left after the replacement ends in the repository's name.
 _WORKTREES = [
@@ -22,7 +24,7 @@ _HOLDERS = {"go", "usr", "local", "opt", "var", "tmp", "code", "dev", "git", "re
 class Workplace:
     """Follows a transcript's working directory. Moving into a sub-folder stays in the project."""
 
-    def __init__(self, options: Options) -> None:
+    def __init__(self, options: "Options") -> None:
         self._options = options
         self._folder = self._project = ""
 
