@@ -100,9 +100,9 @@ def test_without_a_server_the_prompt_hook_loads_nothing_heavy_and_says_nothing(h
 
 def test_a_server_that_never_answers_is_given_up_on(cli, home_path, monkeypatch):
     monkeypatch.setattr("memory_pipeline.client.prompt_hook.WAIT_SECONDS", 0.05)
-    with socket.create_server(("127.0.0.1", 0)) as mute:
-        with advertised(home_path, f"http://127.0.0.1:{mute.getsockname()[1]}", "token"):
-            result = cli("hook", "prompt", input=json.dumps({"prompt": ASKED}))
+    mute = socket.create_server(("127.0.0.1", 0))
+    with mute, advertised(home_path, f"http://127.0.0.1:{mute.getsockname()[1]}", "token"):
+        result = cli("hook", "prompt", input=json.dumps({"prompt": ASKED}))
 
     assert (result.exit_code, result.stdout, "doctor" in result.stderr) == (0, "", True)
 
