@@ -67,8 +67,10 @@ class _Notes:
         facts = sorted(map(view.lookup.fact, self._versions.values()), key=lambda fact: (fact.observed_at, fact.id))
         self.facts = {fact.id: fact for fact in reversed(facts)}
         self._replaced: defaultdict[str | None, list[str]] = defaultdict(list)
+        self._doubted: defaultdict[str | None, list[str]] = defaultdict(list)
         for fact in facts:
             self._replaced[fact.superseded_by].append(fact.id)
+            self._doubted[fact.maybe_superseded_by].append(fact.id)
 
     def files(self) -> Iterator[tuple[str, str]]:
         """What is linked to comes first, so that an export that is cut off leaves no link dangling on a card."""
@@ -125,6 +127,8 @@ class _Notes:
             notes.append(f"about {inline(fact.subject)}")
         if fact.proposal:
             notes.append(f"agrees to “…{inline(' '.join(fact.proposal.split())[-_LABEL_CHARACTERS:])}”")
+        if doubt := self._redactor.doubt(self._versions[fact.id]):
+            notes.append(f"may be out of date, since on {doubt.day} came “{inline(doubt.quote)}”")
         # The quote is never cut here: its end may hold the condition.
         return f"- [{inline(fact.quote)}]({up}{_entry_path(fact)}) ({', '.join(notes)})"
 
@@ -133,6 +137,8 @@ class _Notes:
         related: dict[str, Iterable[str | None]] = {
             "Replaced by": [fact.superseded_by],
             "Replaces": self._replaced.get(fact.id, []),
+            "May be replaced by": [fact.maybe_superseded_by],
+            "May replace": self._doubted.get(fact.id, []),
             "Conflicts with": [fact.disputed_with, fact.challenged_by],
         }
         links = [

@@ -5,10 +5,12 @@ from bisect import bisect_left
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from functools import cache, cached_property, lru_cache
-from typing import TypeVar
+from typing import NamedTuple, TypeVar
 
+from memory_pipeline.judges.labels import Trait
+from memory_pipeline.read.facts import FactLookup
 from memory_pipeline.read.view import Quote, View
-from memory_pipeline.schema.evidence import Message, Span
+from memory_pipeline.schema.evidence import Message, Span, local_time
 from memory_pipeline.schema.facts import Fact, FactVersion
 from memory_pipeline.schema.frames import from_frame
 from memory_pipeline.schema.reflection import Reflection
@@ -19,6 +21,13 @@ Row = TypeVar("Row", bound=Reflection)
 LEFT_OUT = "[left out]"
 _PROPOSAL_CHARACTERS = 400  # more than a wording or a page shows of one
 _REACH = 2_000  # characters beyond an excerpt, in a pasted log that is all one sentence
+
+
+class Doubt(NamedTuple):
+    """What was said later, and may replace a fact."""
+
+    day: str
+    quote: str
 
 
 class Redactor:
@@ -62,12 +71,20 @@ class Redactor:
         return shown
 
     def wording(self, fact: Fact) -> str:
-        """A wording also quotes the facts that replace or dispute its own."""
-        wording = fact.wording
-        for other in map(self.view.lookup.by_id, (fact.superseded_by, fact.disputed_with, fact.challenged_by)):
+        """A wording also quotes the facts that replace, doubt or dispute its own, or replace part of its sentence."""
+        wording, lookup = fact.wording, self.view.lookup
+        halves = [half.superseded_by for id in fact.evidence_ids for half in lookup.backed_by(id)]
+        for other in map(lookup.by_id, (fact.maybe_superseded_by, fact.disputed_with, fact.challenged_by, *halves)):
             if other and not self.shows(other) and other.quote not in fact.quote:
                 wording = wording.replace(other.quote, LEFT_OUT)
         return wording
+
+    def doubt(self, version: FactVersion, lookup: FactLookup | None = None) -> Doubt | None:
+        """Wherever the fact is shown, this goes with it. A `lookup` gives it as known on another day."""
+        if not (later := (lookup or self.view.lookup).doubter(version)):
+            return None
+        day = local_time(later.evidence_known_from[0], version.utc_offset_minutes).date().isoformat()
+        return Doubt(day, later.quote if self.shows(later) else LEFT_OUT)
 
     def proposal(self, version: FactVersion) -> str | None:
         """The end of the assistant's turn that a yes answered."""
@@ -133,3 +150,5 @@ def _sensitive_claims(view: View) -> Iterator[tuple[str, str | None]]:
     for said in view.across_projects.statements:
         if view.vocabulary.topic(said.topic).sensitive:
             yield said.claim_id, said.object
+        elif Trait.SENSITIVE in said.traits:  # Its object is a plain thing, which may be named elsewhere.
+            yield said.claim_id, None

@@ -50,8 +50,12 @@ def _skill(redactor: Redactor, version: FactVersion, fact: Fact) -> str:
         return _DASHES.sub("—", shortened(visible(text).translate(_UNSAFE_IN_DESCRIPTION), length))
 
     where = f" in the project {plain(fact.project, _PROJECT_CHARACTERS)}" if fact.project else ""
-    lesson = plain(fact.quote, _QUOTE_CHARACTERS)
-    description = f"A lesson learnt{where}: “{lesson}” Use when a task{' there' * bool(where)} touches what it names."
+    if doubt := redactor.doubt(version):
+        earlier, later = (plain(quote, _QUOTE_CHARACTERS // 2) for quote in (fact.quote, doubt.quote))
+        lesson = f"“{earlier}” It may be out of date, since on {doubt.day} came “{later}”"
+    else:
+        lesson = f"“{plain(fact.quote, _QUOTE_CHARACTERS)}”"
+    description = f"A lesson learnt{where}: {lesson} Use when a task{' there' * bool(where)} touches what it names."
     scope = f"It was learnt in the project {inline(fact.project)}. " if fact.project else ""
     advice = (
         f"{scope}Check whether it bears on the task, with its conditions, and if so take it into account. "

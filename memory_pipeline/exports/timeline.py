@@ -40,6 +40,8 @@ class Timeline:
         self._passage_numbers: dict[tuple[str, int, int], int] = {}
         self._turns: list[Json] = []
         self._turn_numbers: dict[tuple[str, bool], int] = {}
+        self._texts: list[str] = []
+        self._text_numbers: dict[str, int] = {}
         self._before, self._after = _neighbours(redactor.messages.values())
         self.forecasts: list[Forecast] = []
 
@@ -65,6 +67,7 @@ class Timeline:
             "reflection": {kind: [self._row(row) for row in rows] for kind, rows in reflected.items()},
             "passages": self._passages,
             "turns": self._turns,
+            "texts": self._texts,
             "omitted": self._redactor.omitted,
         }
 
@@ -123,7 +126,7 @@ class Timeline:
             "relayed": version.relayed,
             f"{version.source} source": version.source is not Source.USER,
         }
-        proposal = redactor.proposal(version)
+        proposal, doubt = redactor.proposal(version), redactor.doubt(version, lookup)
         return _filled(
             status=status,
             kind=version.kind,
@@ -142,6 +145,7 @@ class Timeline:
             successor=status is not Status.DISPUTED and other(version.superseded_by),
             rival=other(version.disputed_with),
             challenger=other(version.challenged_by),
+            doubter=doubt and (other(version.maybe_superseded_by) or {}) | {"day": doubt.day},
         )
 
     def _said(self, versions: list[FactVersion]) -> list[list[Any]]:
@@ -167,6 +171,7 @@ class Timeline:
             wording=visible(row.wording),
             known=self._day(row.known_from),
             state=getattr(row, "state", None),
+            subject=row.subject != OWNER and visible(row.subject),
             project=row.project and visible(row.project),
             cited=len(row.evidence_ids),
             evidence=cited(row.evidence_ids),
@@ -178,17 +183,26 @@ class Timeline:
         message = quote.message
         if (key := (message.id, quote.start, quote.end)) not in self._passage_numbers:
             self._passage_numbers[key] = len(self._passages)
-            passage = self._heading(message) | {"id": visible(message.id), "quote": visible(quote.text)}
+            passage = self._heading(message) | {"id": message.id, "quote": visible(quote.text)}
             if message.id in self._redactor.messages:  # a personal fact brings its quote along, and no more
+                is_cut = max(quote.start, len(message.text) - quote.end) > _CONTEXT_CHARACTERS
                 earlier, later = self._before.get(message.id), self._after.get(message.id)
                 passage |= _filled(
                     before=self._excerpt(message, quote.start - _CONTEXT_CHARACTERS, quote.start, cut_end=False),
                     after=self._excerpt(message, quote.end, quote.end + _CONTEXT_CHARACTERS, cut_start=False),
                     earlier=earlier and [self._turn(earlier, ending=True)],
                     later=later and [self._turn(later)],
+                    whole=is_cut and [self._text(message)],
                 )
             self._passages.append(passage)
         return self._passage_numbers[key]
+
+    def _text(self, message: Message) -> int:
+        """The number of a whole message."""
+        if message.id not in self._text_numbers:
+            self._text_numbers[message.id] = len(self._texts)
+            self._texts.append(self._excerpt(message, 0, len(message.text)))
+        return self._text_numbers[message.id]
 
     def _turn(self, message: Message, *, ending: bool = False) -> int:
         """The number of a message's beginning, or of its ending."""

@@ -22,7 +22,7 @@ THEIRS = {
     "gemini-cli": {".gemini/settings.json": '{\r\n  /* Mine. */\r\n  "ui": {"theme": "dark"}\r\n}\r\n'},
     "cursor": {
         ".cursor/mcp.json": "{}",
-        ".cursor/hooks.json": '{"version": 1,\n  "hooks": {\n    "sessionEnd": [\n      {"command": "x"}\n    ]\n  }\n}',
+        ".cursor/hooks.json": '{"version":1,\n  "hooks": {\n    "sessionEnd": [\n      {"command": "x"}\n    ]\n  }\n}',
     },
 }
 

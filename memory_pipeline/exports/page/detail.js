@@ -1,6 +1,7 @@
 // The panel that takes a fact, or a reflected row, back to what was said.
 
 const PASSAGES_A_PAGE = 5;
+const actions = { onFact: () => null, onMessage: () => null }; // the live page fills these in
 
 function tags(fact, state, day) {
   const isCurrent = state.status === "active" || state.status === "disputed";
@@ -8,6 +9,7 @@ function tags(fact, state, day) {
   return [
     state.status !== "active" && span(`tag ${state.status}`, state.status),
     state.challenger && span("tag disputed", "challenged"),
+    state.rival && state.status === "active" && span("tag disputed", "unsettled"),
     ["decision", "lesson", "plan"].includes(state.kind) && span("tag", state.kind),
     ...(state.marks ?? []).map((mark) => span("tag", mark)),
     isOld && fact.freshness && span("tag", fact.freshness),
@@ -26,20 +28,36 @@ function turn(message, ...words) {
 
 function exchange(passage, day) {
   const around = (numbers = []) => numbers.map((number) => data.turns[number]).filter((each) => each.known <= day);
+  const marked = (before, after) => turn(passage, before, element("mark", {}, passage.quote), after);
+  const excerpt = marked(passage.before, passage.after);
+  const whole = passage.whole && button("link", openWhole, "Show the whole message");
+
+  function openWhole() {
+    const text = data.texts[passage.whole[0]];
+    const at = text.indexOf(passage.quote);
+    const opened = at < 0 ? turn(passage, text) : marked(text.slice(0, at), text.slice(at + passage.quote.length));
+    excerpt.replaceWith(Object.assign(opened, { tabIndex: -1 }));
+    whole.remove();
+    opened.focus({ preventScroll: true });
+  }
+
   return element(
     "div",
     { className: "exchange", title: `Message ${passage.id}` },
     around(passage.earlier).map((each) => turn(each)),
-    turn(passage, passage.before, element("mark", {}, passage.quote), passage.after),
+    excerpt,
+    element("p", { className: "actions" }, whole, day === data.today && actions.onMessage(passage)),
     around(passage.later).map((each) => turn(each)),
   );
 }
 
 function howOften(state, passages) {
   const said = [...new Set(passages.map(dayOf))];
-  const last = said.at(-1);
-  const once = passages[0]?.undated ? `Undated, imported on ${last}` : `Said once, on ${last}`;
-  const often = said.length > 1 ? `Said on ${said.length} days, last on ${last}` : once;
+  const [last, messages] = [said.at(-1), new Set(passages.map((passage) => passage.id)).size];
+  const times = messages > 1 ? `in ${messages} messages` : "once";
+  let often = `Said ${times}, on ${last}`;
+  if (said.length > 1) often = `Said on ${said.length} days, last on ${last}`;
+  else if (passages[0]?.undated) often = `Said ${times}, undated, and imported on ${last}`;
   return often + (state.confirmed ? `, confirmed by a person on ${state.confirmed}.` : ", not confirmed since.");
 }
 
@@ -48,9 +66,13 @@ function period({ start, end, occasion }) {
   return end ? ["Held", start ? `${start} to ${end}` : `until ${end}`] : ["Since", start];
 }
 
-function properties(fact, state, choose) {
+function properties(fact, state, day) {
   const linked = (other) =>
-    other && (other.id ? button("link", () => choose(factsById.get(other.id)), other.quote) : other.quote);
+    other && element("p", {}, other.id ? button("link", () => choose(other.id), other.quote) : other.quote);
+  const from = (relation, keep = () => true) =>
+    pointingAt(fact, relation, day)
+      .filter((other) => other.id !== state.rival?.id && keep(stateOn(other, day)))
+      .map((other) => linked({ id: other.id, quote: stateOn(other, day).quote }));
   const rows = [
     ["About", fact.subject],
     ["Project", fact.project],
@@ -62,10 +84,15 @@ function properties(fact, state, choose) {
     ["The assistant proposed", state.proposal],
     [state.status === "superseded" ? "Superseded by" : "Followed by", linked(state.successor)],
     [state.status === "disputed" ? "Disputed by" : "Unsettled with", linked(state.rival)],
+    [`May be replaced, since ${state.doubter?.day}, by`, linked(state.doubter)],
+    ["Replaces", from("successor", (other) => other.status === "superseded")],
+    ["Follows", from("successor", (other) => other.status !== "superseded")],
+    ["May replace", from("doubter")],
+    ["Unsettled with", from("rival")],
     ["Awaits review", linked(state.challenger)],
     ["Retracted because", state.retraction],
   ];
-  const filled = rows.filter(([, value]) => value);
+  const filled = rows.filter(([, value]) => value && value.length !== 0);
   return element("dl", {}, filled.flatMap(([name, value]) => [element("dt", {}, name), element("dd", {}, value)]));
 }
 
@@ -77,7 +104,7 @@ function inContext(passages, day) {
   return [...latest.map((passage) => exchange(passage, day)), ...(rest.length ? [more] : [])];
 }
 
-function factDetail(fact, day, choose) {
+function factDetail(fact, day) {
   const state = stateOn(fact, day);
   if (!state) return [element("p", { className: "empty" }, `This was no fact on ${day}.`)];
   const passages = passagesOn(fact, day);
@@ -85,11 +112,12 @@ function factDetail(fact, day, choose) {
     element("p", { className: "eyebrow" }, span("label", titleOf(fact.topic)), tags(fact, state, day)),
     element("blockquote", { dir: "auto" }, state.quote),
     element("p", { className: "muted" }, howOften(state, passages)),
-    properties(fact, state, choose),
+    properties(fact, state, day),
+    day === data.today && actions.onFact(fact, state),
     element("h3", { className: "label" }, "In context"),
     ...inContext(passages, day),
     element("p", { className: "id" }, `memory-pipeline why ${fact.id}`),
-  ];
+  ].filter(Boolean);
 }
 
 function rowDetail(row, day) {

@@ -1,10 +1,15 @@
 // The data, and what was known on a day. Days are ISO strings, so they compare as text.
 
-const data = JSON.parse(document.getElementById("data").textContent);
-const factsById = new Map(data.facts.map((fact) => [fact.id, fact]));
 const DAY_MS = 86_400_000;
 const LONGEST_GAP = 60; // days: a longer silence is cut, so that one message from 1970 doesn't take the whole axis
-const days = calendar();
+let data, days, itemsById;
+
+function load(loaded) {
+  data = loaded;
+  data.facts.reverse(); // the latest first
+  itemsById = new Map([...data.facts, ...Object.values(data.reflection).flat()].map((item) => [item.id, item]));
+  days = calendar();
+}
 
 function calendar() {
   const eventful = new Set([data.today]);
@@ -22,8 +27,8 @@ function calendar() {
   return all;
 }
 
-/** Where a day lies on the axis, from 0 to 1. */
-function place(day) {
+/** The last stop of the axis that is no later than the day. */
+function stopAt(day) {
   let low = 0;
   let high = days.length - 1;
   while (low < high) {
@@ -31,8 +36,11 @@ function place(day) {
     if (days[middle] <= day) low = middle;
     else high = middle - 1;
   }
-  return days.length > 1 ? low / (days.length - 1) : 1;
+  return low;
 }
+
+/** Where a day lies on the axis, from 0 to 1. */
+const place = (day) => (days.length > 1 ? stopAt(day) / (days.length - 1) : 1);
 
 function stateOn(fact, day) {
   return fact.states.findLast(([from]) => from <= day)?.[1];
@@ -43,17 +51,26 @@ function passagesOn(fact, day) {
   return backing.map(([number]) => data.passages[number]);
 }
 
+/** The facts whose state on that day points at this one, by `successor`, `rival`, `challenger` or `doubter`. */
+function pointingAt(fact, relation, day) {
+  return data.facts.filter((other) => stateOn(other, day)?.[relation]?.id === fact.id);
+}
+
+/** The ids on both sides of each dispute and doubt that no person has settled, the archived ones too. */
+function unsettledOn(day) {
+  const ids = new Set();
+  for (const fact of data.facts) {
+    const state = stateOn(fact, day);
+    if (!state || state.status === "retracted") continue;
+    for (const other of [state.rival, state.challenger, state.doubter]) if (other) ids.add(fact.id).add(other.id);
+  }
+  return ids;
+}
+
+const byId = (id) => document.getElementById(id);
 const dayOf = (passage) => passage.when.slice(0, 10);
 const titleOf = (key) => key[0].toUpperCase() + key.slice(1).replaceAll("_", " ");
 const counted = (count, noun) => `${count.toLocaleString("en")} ${noun}${count === 1 ? "" : "s"}`;
-const folded = (text) => text.normalize("NFKC").toLowerCase();
-
-/** Whether a fact's state, or a reflected row, holds every word. What is searched is folded once, on first use. */
-function matches(words, item, ...more) {
-  if (!words.length) return true;
-  item.searched ??= folded([item.quote, item.wording, item.proposal, item.kind, ...more].join(" "));
-  return words.every((word) => item.searched.includes(word));
-}
 
 /** An element. Its children are nodes or text, and never markup. */
 function element(tag, properties, ...children) {

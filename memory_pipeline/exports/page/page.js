@@ -8,14 +8,13 @@ const MOST_DOTS = 40;
 const ACTIVITY_BARS = 90;
 const REFLECTION = { patterns: "Noticed", loops: "Loops", associations: "Associations", forecasts: "Forecasts" };
 
-const byId = (id) => document.getElementById(id);
 const [slider, search, detail] = ["slider", "search", "detail"].map(byId);
 const percent = (share) => `${(100 * share).toFixed(2)}%`;
-const sliderDay = () => days[slider.value];
-const searchWords = () => folded(search.value).split(/\s+/).filter(Boolean);
-const inProject = (item) => !byId("project").value || item.project === byId("project").value;
+const shownDay = () => (view.day && view.day < data.today ? view.day : data.today);
+const personOf = (item) => item.subject ?? "user";
+const isChosen = (name, value) => !view[name] || view[name] === value;
 const unfolded = new Map(); // by heading, the further rows that were asked for
-let chosen = null;
+let opener = null; // the id of the row from which the panel was opened
 
 function placed(className, from, to) {
   const node = element("i", { className });
@@ -36,9 +35,9 @@ function lane(fact, state, day) {
 }
 
 function choosable(item, className, ...children) {
-  const node = button(className, () => choose(item), ...children);
+  const node = button(className, () => choose((opener = item.id)), ...children);
   node.dataset.id = item.id;
-  node.ariaCurrent = String(item === chosen);
+  node.ariaCurrent = String(item.id === view.open);
   return node;
 }
 
@@ -47,16 +46,21 @@ function factRow(fact, day) {
   const quote = element("span", { className: "quote", dir: "auto" }, state.quote);
   const whose = fact.subject && span("subject", fact.subject);
   const words = span("what", whose, quote, tags(fact, state, day));
-  return choosable(fact, `row ${state.status}`, words, lane(fact, state, day));
+  const asides = [
+    state.proposal && `agrees to “${state.proposal}”`,
+    state.doubter && `may be out of date, since on ${state.doubter.day} came “${state.doubter.quote}”`,
+  ];
+  const told = span("told", words, asides.map((text) => text && span("aside", text)));
+  return choosable(fact, `row ${state.status}`, told, lane(fact, state, day));
 }
 
 /** A heading with its first rows, and a button for more. */
-function group(key, title, items, room, draw) {
+function group(key, title, items, room, draw, redraw = render) {
   const limit = room + (unfolded.get(key) ?? 0);
   const unfold = () => {
     unfolded.set(key, (unfolded.get(key) ?? 0) + ROWS_A_PAGE);
-    render();
-    rowOf(items[limit]).focus();
+    redraw();
+    rowOf(items[limit].id)?.focus();
   };
   return element(
     "div",
@@ -68,15 +72,17 @@ function group(key, title, items, room, draw) {
 }
 
 function renderFacts(day) {
-  const [words, status] = [searchWords(), byId("status").value];
+  const words = searchWords(view.search);
+  const unsettled = view.status === "disputed" && unsettledOn(day);
   const topics = new Map(data.topics.map((topic) => [topic, []]));
   let [known, found] = [0, 0];
   for (const fact of data.facts) {
     const state = stateOn(fact, day);
     if (!state) continue;
     known += 1;
-    if (!inProject(fact) || (status && state.status !== status)) continue;
-    if (!matches(words, state, fact.id, fact.topic, fact.subject, fact.project)) continue;
+    if (!isChosen("project", fact.project) || !isChosen("person", personOf(fact))) continue;
+    if (!isChosen("topic", fact.topic) || !(unsettled ? unsettled.has(fact.id) : isChosen("status", state.status))) continue;
+    if (!matches(words, state, state.quote, state.proposal, fact.subject)) continue;
     found += 1;
     topics.get(fact.topic).push(fact);
   }
@@ -90,16 +96,19 @@ function renderFacts(day) {
     data.project && `project ${data.project}`,
     (found < known ? `${found.toLocaleString("en")} of ` : "") + counted(known, "fact"),
     data.omitted && `${data.omitted.toLocaleString("en")} left out as sensitive`,
+    data.unconsolidated && `${counted(data.unconsolidated, "message")} not yet read`,
   ]
     .filter(Boolean)
     .join(" · ");
 }
 
 function renderReflection(day) {
-  const words = searchWords();
+  const words = searchWords(view.search);
+  const isWanted = (row) =>
+    !view.topic && isChosen("project", row.project) && isChosen("person", personOf(row)) && matches(words, row, row.wording);
   const draw = (row) => choosable(row, "note", span("", row.state && span(`tag ${row.state}`, row.state), row.wording));
   const groups = Object.entries(REFLECTION).flatMap(([kind, title]) => {
-    const rows = data.reflection[kind].filter((row) => row.known <= day && inProject(row) && matches(words, row));
+    const rows = data.reflection[kind].filter((row) => row.known <= day && isWanted(row));
     return rows.length ? [group(`reflection ${kind}`, title, rows, NOTES_AT_FIRST, draw)] : [];
   });
   const caveat = `Worded as on ${data.today}. What rests on later messages is hidden.`;
@@ -109,20 +118,24 @@ function renderReflection(day) {
 }
 
 function renderDetail(day) {
-  detail.classList.toggle("open", Boolean(chosen));
-  if (!chosen) {
+  const chosen = itemsById.get(view.open);
+  detail.classList.toggle("open", Boolean(view.open));
+  if (!view.open) {
     const hint = "Choose a fact to see its quote in context. Move the slider to see what was known on an earlier day.";
     detail.replaceChildren(element("p", { className: "muted" }, hint));
     return;
   }
   const close = button("close", unchoose, "×");
   close.ariaLabel = "Close";
-  detail.replaceChildren(close, ...(chosen.states ? factDetail(chosen, day, choose) : rowDetail(chosen, day)));
+  if (!chosen) detail.replaceChildren(close, element("p", { className: "empty" }, "This is no longer on the page."));
+  else detail.replaceChildren(close, ...(chosen.states ? factDetail : rowDetail)(chosen, day));
 }
 
 function render() {
-  const day = sliderDay();
-  byId("day").value = slider.ariaValueText = day;
+  const day = shownDay();
+  slider.value = stopAt(day);
+  slider.ariaValueText = day;
+  if (document.activeElement !== byId("day")) byId("day").value = day; // and not under the fingers of one who types
   byId("latest").hidden = day === data.today;
   byId("timeline").style.setProperty("--now", place(day));
   renderFacts(day);
@@ -130,28 +143,47 @@ function render() {
   renderDetail(day);
 }
 
-const rowOf = (item) => item && document.querySelector(`[data-id="${item.id}"]`);
+const rowOf = (id) => (id ? document.querySelector(`[data-id="${CSS.escape(id)}"]`) : null);
 
-function mark(item) {
-  rowOf(chosen)?.setAttribute("aria-current", "false");
-  rowOf(item)?.setAttribute("aria-current", "true");
-  chosen = item;
-  renderDetail(sliderDay());
+function mark(id) {
+  rowOf(view.open)?.setAttribute("aria-current", "false");
+  rowOf(id)?.setAttribute("aria-current", "true");
+  view.open = id;
+  writeAddress();
+  renderDetail(shownDay());
 }
 
-function choose(item) {
-  mark(item);
+function choose(id) {
+  mark(id);
   byId("side").scrollTop = detail.scrollTop = 0;
   detail.focus({ preventScroll: true });
 }
 
+function closePanel() {
+  const row = rowOf(opener) || rowOf(view.open);
+  mark("");
+  (row || search).focus();
+}
+
 function unchoose() {
-  const row = rowOf(chosen);
-  mark(null);
-  row?.focus();
+  const hasEntry = history.state === "open";
+  closePanel();
+  if (hasEntry) history.back();
+}
+
+function onHistory(event) {
+  if (!data) return;
+  if (event.state === "behind the panel") {
+    if (view.open) closePanel();
+    writeAddress(); // The filters stay as they were set while it was open.
+  } else {
+    readAddress();
+    show();
+  }
 }
 
 function drawAxis() {
+  for (const id of ["activity", "ticks"]) byId(id).replaceChildren();
   const bars = Math.min(ACTIVITY_BARS, days.length);
   const counts = new Array(bars).fill(0);
   for (const passage of data.passages) counts[Math.round(place(passage.known) * (bars - 1))] += 1;
@@ -175,8 +207,9 @@ function drawAxis() {
 
 function onKey(event) {
   const step = { ArrowDown: 1, ArrowUp: -1 }[event.key];
-  if (event.key === "/" && event.target !== search) search.focus();
-  else if (event.key === "Escape" && chosen && event.target !== search) unchoose();
+  if (!data || event.target.closest("dialog, form")) return;
+  if (event.key === "/" && event.target !== search && event.target.type !== "date") search.focus();
+  else if (event.key === "Escape" && view.open && event.target !== search) unchoose();
   else if (step && event.target.matches(".row, .note")) {
     const rows = [...document.querySelectorAll(".row, .note")];
     rows[rows.indexOf(event.target) + step]?.focus();
@@ -184,22 +217,55 @@ function onKey(event) {
   event.preventDefault();
 }
 
-function start() {
-  data.facts.reverse(); // the latest first
-  const projects = [...new Set(data.facts.map((fact) => fact.project).filter(Boolean))].sort();
-  byId("project").append(...projects.map((name) => new Option(name, name)));
-  byId("project").hidden = !projects.length;
+/** A choice that the address names stays on offer, so that an empty page shows why. */
+function offer(name, values, label = (value) => value) {
+  const select = byId(name);
+  const offered = [...new Set([...values, view[name]])].filter(Boolean).map((value) => new Option(label(value), value));
+  select.replaceChildren(select.options[0], ...offered.sort((one, other) => one.text.localeCompare(other.text)));
+  select.hidden = !view[name] && offered.length < (name === "project" ? 1 : 2);
+}
+
+/** Draw everything, with new data if there is any. */
+function show(loaded) {
+  if (loaded) load(loaded);
+  offer("person", data.facts.map(personOf), (name) => (name === "user" ? "The user" : name));
+  offer("topic", data.facts.map((fact) => fact.topic), titleOf);
+  offer("project", data.facts.map((fact) => fact.project));
+  for (const name of FILTERS) if (byId(name).value !== view[name]) byId(name).value = view[name];
   slider.max = days.length - 1;
-  slider.value = slider.max;
-  byId("latest").onclick = () => {
-    slider.value = slider.max;
-    slider.focus();
-    render();
-  };
-  for (const control of [slider, search, byId("project"), byId("status")]) control.addEventListener("input", render);
-  document.addEventListener("keydown", onKey);
+  byId("day").max = data.today;
+  const focused = document.activeElement;
+  const [row, wasInPanel] = [focused.dataset.id, detail.contains(focused)];
   drawAxis();
+  render();
+  writeAddress();
+  (wasInPanel ? detail : rowOf(row))?.focus({ preventScroll: true });
+}
+
+function goTo(day) {
+  view.day = day < data.today ? day : "";
   render();
 }
 
-start();
+for (const name of FILTERS) {
+  byId(name).oninput = () => {
+    view[name] = byId(name).value;
+    render();
+    writeAddress();
+  };
+}
+slider.oninput = () => goTo(days[slider.value]);
+slider.onchange = writeAddress;
+byId("day").oninput = ({ target }) => {
+  if (target.value < "1000") return; // The date is unfinished.
+  goTo(target.value);
+  writeAddress();
+};
+byId("day").onblur = ({ target }) => (target.value = shownDay());
+byId("latest").onclick = () => {
+  slider.focus();
+  goTo(data.today);
+  writeAddress();
+};
+document.addEventListener("keydown", onKey);
+window.addEventListener("popstate", onHistory);

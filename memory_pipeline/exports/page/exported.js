@@ -1,0 +1,2 @@
+readAddress();
+show(JSON.parse(byId("data").textContent));
