@@ -1,5 +1,6 @@
 """Every test gets a home, a key file and a clock of its own, and searches by words unless it asks for a model."""
 
+import shutil
 from datetime import UTC, datetime
 
 import pytest
@@ -63,6 +64,15 @@ def cli(home_path):
         )
 
     return call
+
+
+@pytest.fixture(scope="module")
+def browser():
+    from playwright.sync_api import sync_playwright
+
+    program = next(filter(None, map(shutil.which, ("chromium", "chromium-browser", "google-chrome"))), None)
+    with sync_playwright() as playwright:
+        yield playwright.chromium.launch(executable_path=program)
 
 
 @pytest.fixture

@@ -1,6 +1,5 @@
 """The HTML export in a real browser."""
 
-import shutil
 from datetime import date, timedelta
 from itertools import islice, product
 
@@ -9,15 +8,6 @@ import pytest
 from memory_pipeline.demo import CONVERSATION
 
 pytestmark = pytest.mark.browser
-
-
-@pytest.fixture(scope="module")
-def browser():
-    from playwright.sync_api import sync_playwright
-
-    program = next(filter(None, map(shutil.which, ("chromium", "chromium-browser", "google-chrome"))), None)
-    with sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=program)
 
 
 @pytest.fixture
@@ -61,7 +51,7 @@ def test_moving_the_slider_changes_a_fact(demo, visit):
     track = page.get_by_label("As known on").bounding_box()
     page.mouse.click(track["x"] + track["width"] / 3, track["y"] + track["height"] / 2)
 
-    assert page.locator("#day").inner_text().startswith("2026-02")
+    assert page.input_value("#day").startswith("2026-02")
     assert old.inner_text() == "I don't eat cilantro." and new.count() == 0
     old.click()
     assert page.locator("#detail mark").inner_text() == "I don't eat cilantro."
@@ -91,7 +81,7 @@ def test_on_every_day_the_page_agrees_with_known_at(memory, visit, consolidate, 
     for number in range(int(page.get_attribute("#slider", "max")) + 1):
         page.locator("#slider").fill(str(number))
         day = date(2026, 1, 2) + timedelta(days=number)
-        assert page.inner_text("#day") == str(day)
+        assert page.input_value("#day") == str(day)
         assert statuses(page) == {fact.id: fact.status for fact in memory.facts(history=True, known_at=day)}
         seen.update(statuses(page).values())
     assert seen == {"active", "disputed", "superseded", "retracted"}
@@ -115,7 +105,8 @@ def test_it_works_by_keyboard_on_a_narrow_dark_screen(demo, visit):
     page.keyboard.press("/")
     page.keyboard.type("CILANTRO eat")
     assert page.inner_text("#summary").startswith("2 of ")
-    for key in ("Tab", "Tab", "Tab", "ArrowDown", "Enter"):
+    page.focus("#slider")
+    for key in ("Tab", "ArrowDown", "Enter"):
         page.keyboard.press(key)
     assert page.inner_text("#detail blockquote") == "I don't eat cilantro."
     assert page.evaluate("document.documentElement.scrollWidth") <= 340
@@ -152,3 +143,80 @@ def test_ten_thousand_facts_are_all_found_but_few_are_drawn(memory, visit):
     assert drawn < page.locator(".row").count() <= 500
     page.fill("#search", names[17])
     assert page.locator(".row .quote").all_inner_texts() == [f"I like {names[17]}."]
+
+
+def quotes(page):
+    return sorted(page.locator(".row .quote").all_inner_texts())
+
+
+def test_search_and_filters_go_by_what_a_row_shows(memory, visit):
+    mine = ["I don't eat crème brûlée.", "I studied history at the university.", "I have a cat.", "我住在杭州。"]
+    memory.ingest({"text": text, "origin": "confirmed", "project": "catalogue"} for text in mine)
+    memory.ingest([{"text": "I live in Łódź.", "speaker": "Ana", "origin": "confirmed"}])
+    page = visit()
+
+    for typed, found in [
+        ("cat", ["I have a cat."]),
+        ("story", []),
+        ("I don’t", mine[:1]),
+        ("dont CREME brul", mine[:1]),
+        ("杭州", mine[3:]),
+        ("州杭", []),
+        ("lodz ana", ["I live in Łódź."]),
+    ]:
+        page.fill("#search", typed)
+        assert sorted(set(quotes(page))) == found, typed
+    page.fill("#search", "")
+    page.get_by_label("Person").select_option("Ana")
+    assert quotes(page) == ["I live in Łódź."]
+    page.get_by_label("Person").select_option("")
+    page.get_by_label("Topic").select_option("residence")
+    assert quotes(page) == sorted(fact.quote for fact in memory.facts(topic="residence")) != []
+
+
+def test_the_panel_opens_the_whole_message_links_both_ways_and_counts_messages(memory, visit):
+    filler = "Could you look at the build? " * 30
+    memory.remember(f"{filler}I live in Lyon. I have diabetes. {filler}Is that all?", time="2026-01-01T09:00Z")
+    for hour in "09", "15":
+        memory.remember("I moved to Bern.", time=f"2026-04-01T{hour}:00Z")
+    page = visit()
+
+    page.locator(".row", has_text="Bern").click()
+    assert "Said in 2 messages, on 2026-04-01" in page.inner_text("#detail")
+    page.locator("dt:text-is('Replaces') + dd button").click()
+    assert "Said once" in page.inner_text("#detail") and "Is that all?" not in page.inner_text("#detail")
+    page.get_by_role("button", name="Show the whole message").click()
+    assert "Is that all?" in page.inner_text("#detail") and page.inner_text("#detail mark") == "I live in Lyon."
+    assert "diabetes" not in page.content()
+    page.locator("dt:text-is('Superseded by') + dd button").click()
+    assert page.inner_text("#detail blockquote") == "I moved to Bern."
+
+
+def test_a_dispute_that_nobody_settled_is_found_long_after(memory, visit):
+    for text, day in ("I live in Lyon.", "01"), ("I live in Bern.", "05"), ("I have a cat.", "06"):
+        memory.remember(text, time=f"2026-01-{day}T09:00Z")
+    page = visit()
+
+    page.get_by_label("Status").select_option("disputed")
+
+    assert quotes(page) == ["I live in Bern.", "I live in Lyon."]
+
+
+@pytest.mark.parametrize("width", [1280, 375])
+def test_the_address_keeps_the_view_and_back_closes_the_panel(demo, visit, width):
+    page = visit(viewport={"width": width, "height": 700})
+    page.fill("#search", "cilantro")
+    page.get_by_label("Date").fill("2026-02-01")
+    page.locator(".row").click()
+
+    page.reload()
+
+    assert (page.input_value("#search"), page.input_value("#day")) == ("cilantro", "2026-02-01")
+    assert quotes(page) == [page.inner_text("#detail blockquote")] == ["I don't eat cilantro."]
+    assert page.evaluate("document.documentElement.scrollWidth") <= width
+    page.go_back()
+    page.wait_for_selector("#detail blockquote", state="detached")
+    assert page.inner_text(":focus") == "I don't eat cilantro." and "open=" not in page.url
+
+    page.goto(page.url.partition("#")[0] + '#day=soon&topic=_"]&open="]&status=x')
+    page.wait_for_selector("text=No fact matches.")

@@ -20,7 +20,12 @@ _EVENTS = {"start": "SessionStart", "prompt": "UserPromptSubmit", "end": "Sessio
 def claude_code(link: Link) -> Setup:
     folder = _named_by("CLAUDE_CONFIG_DIR", Path.home() / ".claude")
     state_file = _named_by("CLAUDE_CONFIG_DIR", Path.home()) / ".claude.json"
-    server = link.server("mcpServers", _IN_ITS_FOLDER, lambda entry: entry.update(type="stdio"))
+
+    def complete(entry: Settings) -> None:
+        entry["type"] = "stdio"
+        entry.setdefault("alwaysLoad", True)  # Otherwise the model is told the tools' names, and must search for them.
+
+    server = link.server("mcpServers", _IN_ITS_FOLDER, complete)
     # `claude -p` can't ask for permission, so it refuses a tool that has none.
     settings = Merge(folder / "settings.json", "JSON", [*_hooks(link), listed("permissions.allow", f"mcp__{NAME}")])
     return Setup(

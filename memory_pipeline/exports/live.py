@@ -7,14 +7,15 @@ from memory_pipeline.read.review import ReviewItem, review
 from memory_pipeline.read.view import View
 from memory_pipeline.rulings.forecasts import record_shown
 from memory_pipeline.schema.columns import derive_id
+from memory_pipeline.schema.facts import Fact
 from memory_pipeline.store.home import Home
 
 
 def live_version(home: Home, view: View, *, sensitive: bool) -> str:
     """Changes when the page would. Freshness moves with the clock, so each hour counts as a change."""
     entries = sorted(home.log.partitions(view.space).values())
-    parts = view.space, entries, view.snapshot_digest(), len(view.tail), f"{view.known_at:%F %H}", sensitive
-    return derive_id("", repr(parts))
+    seen = view.snapshot_digest(), len(view.consolidated()), len(view.tail), len(view.rulings)  # The log may be ahead.
+    return derive_id("", repr((view.space, entries, seen, f"{view.known_at:%F %H}", sensitive)))
 
 
 def live_data(home: Home, view: View, *, sensitive: bool) -> Json:
@@ -33,16 +34,16 @@ def _is_plain(redactor: Redactor, item: ReviewItem) -> bool:
 
 
 def _item(view: View, item: ReviewItem) -> Json:
-    def last_said(evidence_ids: list[str]) -> str:
-        return max((f"{message.said_at:%F}" for message in map(view.message, evidence_ids) if message), default="")
+    def last_said(cited: ReviewItem | Fact) -> str:
+        return max((f"{each.said_at:%F}" for each in map(view.message, cited.evidence_ids) if each), default="")
 
     earlier = item.against
     return {
         "kind": item.kind,
         "id": item.id,
         "quote": visible(item.quote),
-        "day": last_said(item.evidence_ids),
-        "against": earlier and {"id": earlier.id, "quote": visible(earlier.quote), "day": last_said(earlier.evidence_ids)},
-        "reason": item.reason,
-        "needs_condition": False,
+        "day": last_said(item),
+        "against": earlier and {"id": earlier.id, "quote": visible(earlier.quote), "day": last_said(earlier)},
+        "reason": item.reason and item.reason.replace("_", " "),
+        "needs_condition": item.reason == "measurement_without_setting",
     }

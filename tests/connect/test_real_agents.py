@@ -20,6 +20,7 @@ from memory_pipeline.client.discovery import advertised
 PROGRAMS = Path(__file__).parents[2] / ".tools/agents/node_modules/.bin"
 pytestmark = [pytest.mark.slow, pytest.mark.skipif(not PROGRAMS.exists(), reason="`make test-all` installs the agents")]
 TRUST_SCRIPTS = 'importing.trusted_origins = ["scripted"]\n'  # No person types a prompt here.
+ASKED = "Which port does the staging database listen on?"
 CODEX_CONFIG = """\
 model = "mock"
 model_provider = "mock"
@@ -146,9 +147,7 @@ def test_a_connected_agent_is_briefed_once_recalls_uses_its_tools_and_is_importe
         memory, agent = server.memory, kind(user_folder, model)
         said = {"project": "shop", "time": "2020-01-01T09:00Z"}
         memory.remember("Always run the tests with pnpm.", **said)
-        memory.remember("The staging database listens on port 5433.", role="assistant", **said)
         server.run()
-        memory.recall("warm")
         memory.connect(agent.name, write=True)
         hooks = user_folder / agent.hooks  # A busy machine gets longer.
         hooks.write_text(re.sub(r'("timeout": (?:20|5)(?:000)?)\b', r"\g<1>0", hooks.read_text()))
@@ -163,8 +162,10 @@ def test_a_connected_agent_is_briefed_once_recalls_uses_its_tools_and_is_importe
             assert first.count("Always run the tests with pnpm.") == 1
             assert "Stored as [" in after_remember and 'kind=\\"recall\\"' in after_recall
 
+            memory.remember("The staging database listens on port 5433.", **said)  # No brief has it before a run.
+            assert memory.recall(ASKED, project="shop").verdict == "found"
             with advertised(memory.home, server.url, server.token(None, "read")):
-                (resumed,) = agent.ask("Which port does the staging database listen on?", resume=True)
+                (resumed,) = agent.ask(ASKED, resume=True)
             assert resumed.count("Always run the tests with pnpm.") == 1
             assert "5433" in resumed
 
