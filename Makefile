@@ -12,7 +12,7 @@ test: .venv/.dev
 	$(BIN)/pytest -q -n auto
 
 # Also the tests that start servers, kill processes or need Chromium, Redis and PostgreSQL.
-test-all: test
+test-all: test .tools/agents/.installed
 	$(BIN)/pytest -q -m "slow or browser or cluster"
 
 lint: .venv/.dev
@@ -40,6 +40,11 @@ constraints: | $(UV)
 
 .venv/.dev: .venv/.runtime
 	$(UV) pip install --compile-bytecode --quiet --python .venv --constraints constraints.txt --editable ".[cluster]" --group dev
+	@touch $@
+
+# The tests run these against a mock model. They need Node.js 20.
+.tools/agents/.installed: Makefile
+	npm install --silent --prefix .tools/agents @anthropic-ai/claude-code@2.1.358 @openai/codex@0.177.3 @google/gemini-cli@0.72.0
 	@touch $@
 
 # pip comes from Python itself, or else from a throwaway environment.

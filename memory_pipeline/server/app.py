@@ -14,6 +14,7 @@ from memory_pipeline.server.access import Access
 from memory_pipeline.server.guard import Guard
 from memory_pipeline.server.mcp import McpEndpoint
 from memory_pipeline.server.metrics import Metrics
+from memory_pipeline.server.page import add_page
 from memory_pipeline.server.routes import Routes
 
 
@@ -31,7 +32,8 @@ class App(FastAPI):
             exception_handlers=dict.fromkeys(errors.HANDLED, errors.refuse),
         )
         self.access, metrics, settings = Access(memory._home), Metrics(memory), memory._home.config.server
-        self.router.routes += Routes(memory, self.access).router.routes
+        add_page(self, routes := Routes(memory, self.access), memory)
+        self.router.routes += routes.router.routes
         tools = McpEndpoint(memory, self.access)
         for path in ("/mcp", SPACES + "/{space}/mcp"):
             self.router.add_route(path, tools, include_in_schema=False)  # type: ignore[arg-type]

@@ -20,7 +20,9 @@ from memory_pipeline.client.discovery import advertised
 PROGRAMS = Path(__file__).parents[2] / ".tools/agents/node_modules/.bin"
 pytestmark = [pytest.mark.slow, pytest.mark.skipif(not PROGRAMS.exists(), reason="`make test-all` installs the agents")]
 TRUST_SCRIPTS = 'importing.trusted_origins = ["scripted"]\n'  # No person types a prompt here.
+RULE = "Always run the tests with pnpm."
 ASKED = "Which port does the staging database listen on?"
+TIMEOUT = re.compile(r'(?:"timeout":|startup_\w+ =) (?:5|20|60)(?:000)?\b')
 CODEX_CONFIG = """\
 model = "mock"
 model_provider = "mock"
@@ -86,7 +88,7 @@ class Agent:
 
 
 class ClaudeCode(Agent):
-    name, hooks = "claude-code", ".claude/settings.json"
+    name, timed = "claude-code", (".claude/settings.json",)
 
     def prepare(self):
         quiet = ["DISABLE_TELEMETRY", "DISABLE_ERROR_REPORTING", "DISABLE_AUTOUPDATER"]
@@ -99,7 +101,7 @@ class ClaudeCode(Agent):
 
 
 class Codex(Agent):
-    name, hooks = "codex", ".codex/hooks.json"
+    name, timed = "codex", (".codex/hooks.json", ".codex/config.toml")
 
     def prepare(self):
         self.put(".codex/config.toml", CODEX_CONFIG.format(url=self.model.url))
@@ -124,7 +126,7 @@ class Codex(Agent):
 
 
 class GeminiCli(Agent):
-    name, hooks = "gemini-cli", ".gemini/settings.json"
+    name, timed = "gemini-cli", (".gemini/settings.json",)
 
     def prepare(self):
         settings = {
@@ -146,30 +148,31 @@ def test_a_connected_agent_is_briefed_once_recalls_uses_its_tools_and_is_importe
     with served(tmp_path / "home", TRUST_SCRIPTS) as server, mock_model() as model:
         memory, agent = server.memory, kind(user_folder, model)
         said = {"project": "shop", "time": "2020-01-01T09:00Z"}
-        memory.remember("Always run the tests with pnpm.", **said)
+        memory.remember(RULE, **said)
         server.run()
         memory.connect(agent.name, write=True)
-        hooks = user_folder / agent.hooks  # A busy machine gets longer.
-        hooks.write_text(re.sub(r'("timeout": (?:20|5)(?:000)?)\b', r"\g<1>0", hooks.read_text()))
+        for file in map(user_folder.joinpath, agent.timed):  # A busy machine gets ten times as long.
+            file.write_text(TIMEOUT.sub(r"\g<0>0", file.read_text()))
         agent.accept_hooks()
 
-        with FileLock(memory.home / "background.lock"):  # No run takes the machine while the agent needs it.
+        # Of the runs that the agent starts, one waits for this lock and the rest leave.
+        with FileLock(memory.home / "background.lock"):
             first, after_remember, after_recall = agent.ask(
                 "I live in Lyon.",
                 ("remember", {"text": "The linter is slow.", "role": "assistant"}),
                 ("recall", {"query": "Is the linter slow?"}),
             )
-            assert first.count("Always run the tests with pnpm.") == 1
+            assert first.count(RULE) == 1
             assert "Stored as [" in after_remember and 'kind=\\"recall\\"' in after_recall
 
             memory.remember("The staging database listens on port 5433.", **said)  # No brief has it before a run.
             assert memory.recall(ASKED, project="shop").verdict == "found"
             with advertised(memory.home, server.url, server.token(None, "read")):
                 (resumed,) = agent.ask(ASKED, resume=True)
-            assert resumed.count("Always run the tests with pnpm.") == 1
-            assert "5433" in resumed
+            assert resumed.count(RULE) == 1 and "5433" in resumed
 
         eventually(lambda: any("Lyon" in fact.quote for fact in memory.facts()))
         with FileLock(memory.home / "background-next.lock"), FileLock(memory.home / "background.lock"):
-            typed = [(message.text, message.project) for message in memory.evidence() if "pnpm" in message.text]
-            assert typed == [("Always run the tests with pnpm.", "shop")]  # The brief did not come back as evidence.
+            heard = [(message.text, message.project) for message in memory.evidence()]
+            assert ("I live in Lyon.", "shop") in heard
+            assert [sum(words in text for text, _ in heard) for words in (RULE, "5433")] == [1, 1]  # No echo came back.

@@ -115,7 +115,7 @@ def _print_brief(memory: Memory, space: str, agent: str | None, url: str | None)
         return memory.brief(budget=budget, space=space, project=project)
 
     with (connected_server(memory.home, url, space) if url else local_server(memory.home)) or nullcontext() as server:
-        answer(agent, "start", briefing(brief, event, Told(memory.home, agent, space, event.conversation)))
+        answer(agent, "start", briefing(brief, event, Told(memory.home, agent, space, event.conversation), agent))
 
 
 def _show(out: Output, connection: Connection, unwritten: str | None) -> None:
