@@ -30,8 +30,8 @@ def stories(kind, floor):
             for story in lines:
                 try:
                     check(told, story)
-                except AssertionError:
-                    failed.append(story)
+                except AssertionError as error:
+                    failed.append(f"{story}: {str(error).splitlines()[0]}")
             assert 1 - len(failed) / len(lines) >= floor, "\n".join(failed)
 
         return test

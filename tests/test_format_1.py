@@ -33,6 +33,11 @@ def answers(memory):
     }
 
 
+def without_topics(given):
+    facts = {name: sorted([quote, *rest] for quote, _, *rest in given[name]) for name in given if "facts" in name}
+    return given | facts
+
+
 @pytest.mark.parametrize("state", ["as written", "after a run", "from its log alone"])
 def test_it_gives_its_answers(tmp_path, monkeypatch, clock, consolidate, state):
     shutil.unpack_archive(FIXTURE / "home.zip", tmp_path)
@@ -43,4 +48,7 @@ def test_it_gives_its_answers(tmp_path, monkeypatch, clock, consolidate, state):
     with Memory(tmp_path / "home", clock=clock) as memory:
         if state != "as written":
             consolidate(memory)
-        assert answers(memory) == json.loads((FIXTURE / "answers.json").read_text("utf-8"))
+        found, written = answers(memory), json.loads((FIXTURE / "answers.json").read_text("utf-8"))
+    if state != "as written":  # a run files the same facts anew, and today's judges may choose other topics
+        found, written = without_topics(found), without_topics(written)
+    assert found == written

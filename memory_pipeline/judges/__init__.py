@@ -13,6 +13,7 @@ from memory_pipeline.config import Config, Embedding
 from memory_pipeline.embedding import ModelUnavailable
 from memory_pipeline.judges import adapter, shipped
 from memory_pipeline.judges.answers import MEANING_SIZE, Floats, Judgement, PairJudgement, judgements, pair_judgements
+from memory_pipeline.judges.labels import KEPT_USES
 from memory_pipeline.judges.words import word_judge
 from memory_pipeline.store.home import Home
 from memory_pipeline.store.judgements import JudgementCache, Key
@@ -21,7 +22,8 @@ __all__ = ["BY_WORDS", "Judgement", "Judges", "PairJudgement", "Text", "fingerpr
 
 Question = TypeVar("Question", str, tuple[str, str])
 _WORDS_SHARE, _WORDS_SHARE_OF_PAIR = 0.3, 0.15
-_SURELY_SLIGHT = 0.004  # a sentence that its words give less worth is spared the encoder
+_WORDS_LENIENCE = 0.8  # added to the logits of the kept uses: a weaker judge should err towards keeping
+_SURELY_SLIGHT = 0.01  # a sentence that its words give less worth is spared the encoder
 _TEXTS_A_STEP = 2048  # also the most work that a kill can lose
 
 
@@ -49,7 +51,8 @@ class Judges:
     def sentences(self, texts: Sequence[Text]) -> list[Judgement]:
         words = word_judge()
         logits = words.sentence_logits([each.text for each in texts])
-        found = judgements(logits, None, words.topic_keys)
+        lenience = np.where(np.arange(logits.shape[1]) < len(KEPT_USES), np.float32(_WORDS_LENIENCE), np.float32(0))
+        found = judgements(logits + lenience, None, words.topic_keys)
         open_rows = [row for row, judgement in enumerate(found) if judgement.worth >= _SURELY_SLIGHT]
         if (base := self._base) and open_rows:
             asked = [(texts[row].text, texts[row], texts[row]) for row in open_rows]
