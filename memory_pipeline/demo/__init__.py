@@ -14,6 +14,7 @@ CONVERSATION = Path(__file__).parent / "conversation.jsonl"
 _TODAY = datetime(2026, 4, 3, 9, tzinfo=UTC)
 _EARLIER = "2026-02-01"
 _QUESTION = "Do I eat cilantro?"
+_OLD_SET_UP = "our ci runs on jenkins"
 _GUESS = "window seats"
 
 
@@ -35,6 +36,7 @@ def tell_story(home: Path) -> list[Scene]:
             Scene(f"{len(messages)} messages became {len(facts)} facts, behind three gates", [", ".join(gates)]),
             Scene(f'A change of taste: "{_QUESTION}"', _answer(memory, None, 2)),
             Scene(f"The same question, as known on {_EARLIER}", _answer(memory, _EARLIER, 1)),
+            Scene("A change told in everyday words", [fact.wording for fact in facts if fact.quote == _OLD_SET_UP]),
             Scene("An assistant's guess stays a guess", _guesses(messages, facts)),
             Scene("A condition stays with its claim", conditions),
             Scene("A number is held back", held),

@@ -45,7 +45,9 @@ def with_identities(
     meant = dict(_mentions(messages, said.filter(pl.col("subject") != pl.col("author")), same_as))
     merged = {name: _follow(name, same_as) for name in {*claims["subject"].unique(), *meant.values()}}
     subject = (
-        pl.col("id").replace_strict(meant, default="subject", return_dtype=pl.String) if meant else pl.col("subject")
+        pl.col("id").replace_strict(meant, default=pl.col("subject"), return_dtype=pl.String)
+        if meant
+        else pl.col("subject")
     )
     first_word = pl.col("subject").str.to_lowercase().str.extract(r"\S+", 0)
     people = claims.select("id", first_word=first_word, person=subject.replace(merged) if merged else subject)
