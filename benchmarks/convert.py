@@ -15,6 +15,8 @@ from datetime import UTC, datetime
 from pathlib import Path
 from typing import Any, NamedTuple
 
+from people import diaries
+
 from memory_pipeline.importers.parsing.json_stream import Cursor
 
 Row = dict[str, Any]
@@ -66,8 +68,8 @@ def longmemeval(history: Row) -> Space:
     return Space(space, evidence, [asked | {"kind": history["question_type"], "evidence": answers}] if answers else [])
 
 
-def own_set(path: Path) -> Space:
-    written, evidence = tomllib.loads(path.read_text("utf-8")), []
+def own_set(name: str, written: Row) -> Space:
+    evidence = []
     for day, lines in written["days"].items():
         for minute, (id, who, text) in enumerate(re.findall(r"^(\d+) (.+?): (.+)$", lines, re.MULTILINE)):
             voice = {"role": who} if who in ("user", "assistant") else {"role": "user", "speaker": who}
@@ -76,12 +78,16 @@ def own_set(path: Path) -> Space:
         {"kind": "answerable" if ids else "never-discussed", "question": question, "evidence": [*map(str, ids)]}
         for question, ids in written["questions"].items()
     ]
-    return Space(path.stem, evidence, questions)
+    return Space(name, evidence, questions)
 
 
 def read_spaces(path: Path) -> Iterator[Space]:
     if path.suffix == ".toml":
-        yield own_set(path)
+        written = tomllib.loads(path.read_text("utf-8"))
+        if "traits" in written:
+            yield from (Space(f"{path.stem}-{n}", *drawn) for n, drawn in enumerate(diaries(written)))
+        else:
+            yield own_set(path.stem, written)
         return
     with (gzip.open if path.suffix == ".gz" else open)(path, "rt", encoding="utf-8") as file:
         cursor = Cursor(file)  # LongMemEval's file is too large to read at once.
@@ -93,7 +99,7 @@ def read_spaces(path: Path) -> Iterator[Space]:
 def never_discussed(questions: list[Row], speakers: dict[str, list[str]]) -> Iterator[Row]:
     """Other spaces' questions, with this space's names put in. A few will happen to have an answer."""
     chance, answerable = random.Random(0), [question for question in questions if question["evidence"]]
-    if len(speakers) < 2:
+    if len(speakers) < 2 or any(question["kind"] == "by-trait" for question in questions):  # Diaries are all alike.
         return
     for question in chance.sample(answerable, round(BORROWED_SHARE * len(answerable))):
         space = chance.choice([name for name in speakers if name != question["space"]])
