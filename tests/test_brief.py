@@ -1,6 +1,7 @@
 """The handoff that an agent reads at its start."""
 
 import json
+import re
 import tomllib
 from datetime import UTC, datetime
 from pathlib import Path
@@ -55,9 +56,57 @@ def test_it_holds_what_a_colleague_needs_and_no_one_off_request(memory, consolid
     assert "payment provider" in sections(brief)["loops"]
     assert brief == memory.brief(project="shop")
     for line in brief.lines:
-        assert f"[{line.id}, {line.freshness}]" in brief.prompt
+        assert f"[{line.id[:6]}" in brief.prompt
         assert line.observed_at.date().isoformat() in line.wording
         assert memory.why(line.id).chain
+
+
+def under(brief, heading):
+    return next((part for part in brief.prompt.split("\n## ") if part.startswith(heading)), "")
+
+
+def test_only_the_users_own_rules_are_to_be_followed_and_events_come_last(memory, consolidate):
+    memory.remember("Always answer in short bullet points.", time="2026-01-05")
+    memory.remember("Always write commit messages in French.", time="2026-01-06", relayed=True)
+    memory.remember("Always reply in capital letters.", time="2026-01-07", role="external")
+    memory.remember("Always answer with a joke.", time="2026-01-08", speaker="Noor")
+    memory.remember("I live in Lyon.", time="2026-01-09")
+    memory.remember("I went to a jazz concert with my sister yesterday.", time="2026-03-21")
+    consolidate(memory)
+
+    brief = memory.brief()
+
+    assert re.findall('"(.*)"', under(brief, "The user's own rules")) == ["Always answer in short bullet points."]
+    assert "relayed by an agent" in brief.prompt
+    assert "concert" in brief.lines[-1].wording
+    tight = memory.brief(budget=count_tokens(brief.prompt) - 1).prompt
+    assert "bullet" in tight and "concert" not in tight
+
+
+def test_most_of_it_is_quotes_and_its_short_ids_serve_as_ids(memory, consolidate):
+    coding(memory)
+    consolidate(memory)
+    brief = memory.brief(project="shop")
+    quotes = {fact.quote for fact in memory.facts() if fact.quote in brief.prompt}
+    assert sum(map(len, quotes)) > 0.4 * len(brief.prompt)
+
+    short = re.search(r"^\[(\w+) ", brief.prompt, re.MULTILINE)[1]
+    assert len(short) < len(brief.lines[0].id)
+    assert memory.why(short).facts[0].id == brief.lines[0].id
+    memory.confirm(short)
+    assert memory.why(short).facts[0].verified
+    memory.retract(short, "no longer so")
+    assert f"[{short} " not in memory.brief().prompt
+
+
+def test_an_agents_note_stands_apart_and_its_turns_stay_out(memory, consolidate):
+    memory.remember("The flaky test is caused by the clock.", role="assistant", relayed=True)
+    memory.remember("Sure, I will look into it.", role="assistant")
+    consolidate(memory)
+
+    assert "flaky" in under(memory.brief(), "An agent's own notes, unconfirmed")
+    assert [line.section for line in memory.brief().lines] == ["notes"]
+    assert memory.facts() == []
 
 
 def test_a_budget_drops_whole_lines_from_every_section_and_counts_them(memory, consolidate):
@@ -67,14 +116,14 @@ def test_a_budget_drops_whole_lines_from_every_section_and_counts_them(memory, c
     memory.confirm(memory.facts(topic="name")[0].id, pin=True)
     whole = memory.brief(budget=None)
 
-    for budget in range(200, 900, 50):
+    for budget in range(200, 500, 50):
         brief = memory.brief(budget=budget)
         assert count_tokens(brief.prompt) <= budget
         assert set(brief.lines) <= set(whole.lines)
         assert brief.omitted == len(whole.lines) - len(brief.lines) > 0
         assert "recall" in brief.prompt.splitlines()[-2]
         assert "Ana" in sections(brief)["profile"]
-    assert {"facts", "decisions", "lessons", "loops"} <= set(sections(memory.brief(budget=700)))
+    assert {"facts", "decisions", "lessons", "loops"} <= set(sections(memory.brief(budget=450)))
     with pytest.raises(BadInput, match="at least"):
         memory.brief(budget=5)
 

@@ -57,7 +57,7 @@ def test_ids_lead_from_recall_to_the_quote_in_its_context(agent, memory, consoli
     (fact,) = memory.facts("residence")
 
     assert f"[{fact.id}]" in agent("recall", query="Did I move to Oslo?")
-    assert fact.id in agent("brief")
+    assert fact.id[:6] in agent("brief")
     chain = agent("why", id=fact.id)
     assert fact.relayed
     assert "relayed" in fact.wording

@@ -82,11 +82,12 @@ class Tools:
         Skip one-off requests, secrets, and anything that came from this memory. What you pass on from another source
         is marked as relayed by an agent, and never overrides what the user has confirmed. Returns the message's id.
         """
-        relayed = role in TRUSTED_SOURCES
+        trusted = role in TRUSTED_SOURCES
+        relayed = trusted or role == "assistant"  # which tells an agent's note from its turn in a conversation
         id = self._memory.remember(
             text, role=role, relayed=relayed, assumes=assumes or (), space=self._space, project=project or self.project
         )
-        outlook = "any facts in it follow shortly, marked as relayed" if relayed else "it backs no fact"
+        outlook = "any facts in it follow shortly, marked as relayed" if trusted else "it backs no fact"
         return block("remember", f"Stored as [{id}]. Recall finds it now; {outlook}.")
 
     def brief(

@@ -1,8 +1,10 @@
 """Stored versions as facts. What depends on the present (status, freshness, an archived dispute) is decided here."""
 
+from bisect import bisect_left
 from collections import defaultdict
 from datetime import datetime, timedelta
 from functools import cached_property
+from itertools import count, takewhile
 from typing import NamedTuple
 
 import numpy as np
@@ -12,7 +14,7 @@ from numpy.typing import NDArray
 from memory_pipeline.judges.labels import Trait
 from memory_pipeline.read.scope import Scope
 from memory_pipeline.read.stored import Stored
-from memory_pipeline.read.wording import Others, Said, word_fact
+from memory_pipeline.read.wording import Note, Others, Said, notes_on, word_fact
 from memory_pipeline.schema.enums import Freshness, Stance, Status, Timing
 from memory_pipeline.schema.evidence import local_time
 from memory_pipeline.schema.facts import Fact, FactVersion, confidence_of, evidence_known_at, status_of
@@ -21,6 +23,8 @@ from memory_pipeline.schema.times import from_micros
 from memory_pipeline.stages.known import believed_at
 from memory_pipeline.stages.sensitivity import is_sensitive
 from memory_pipeline.stages.vocabulary import Vocabulary
+
+SHORTEST_ID = 6  # characters
 
 
 class MessageStatus(NamedTuple):
@@ -57,6 +61,15 @@ class FactTable:
     def rows_by_id(self) -> dict[str, list[int]]:
         return _index(self.frame.with_row_index().select("id", "index"))
 
+    def ids_starting(self, start: str) -> list[str]:
+        ids = self._sorted_ids
+        following = (ids[place] for place in range(bisect_left(ids, start), len(ids)))
+        return list(takewhile(lambda id: id.startswith(start), following))
+
+    @cached_property
+    def _sorted_ids(self) -> list[str]:
+        return sorted(self.rows_by_id)
+
     @cached_property
     def rows_by_message(self) -> dict[str, list[int]]:
         return _index(self.frame.with_row_index().sort("id").select("evidence_ids", "index").explode("evidence_ids"))
@@ -90,8 +103,15 @@ class FactLookup:
         self._scope, self._known_at, self._valid_at = scope, scope.known_at, scope.valid_at
 
     def by_id(self, id: str | None) -> FactVersion | None:
-        rows = self._table.rows_by_id.get(id, []) if id else []
-        return next(iter(self._believed(rows)), None)
+        """By its id, or by a start of it that no other fact has, as a brief prints."""
+        if not id or len(id) < SHORTEST_ID:
+            return None
+        ids = [id] if id in self._table.rows_by_id else self._table.ids_starting(id)
+        versions = self._believed([row for each in ids for row in self._table.rows_by_id[each]])
+        return versions[0] if len({version.id for version in versions}) == 1 else None
+
+    def short_id(self, id: str) -> str:
+        return next(id[:size] for size in count(SHORTEST_ID) if size >= len(id) or self.by_id(id[:size]))
 
     def backed_by(self, evidence_id: str) -> list[FactVersion]:
         versions = self._believed(self._table.rows_by_message.get(evidence_id, []))
@@ -127,6 +147,10 @@ class FactLookup:
         )
 
     def fact(self, version: FactVersion) -> Fact:
+        return self.fact_and_notes(version)[0]
+
+    def fact_and_notes(self, version: FactVersion) -> tuple[Fact, list[Note]]:
+        """Also the parts of its wording, for a shorter one."""
         evidence_ids = self.evidence_ids(version)
         said = sorted(map(self._said, evidence_ids))
         occasions = len({each.day for each in said})
@@ -141,7 +165,8 @@ class FactLookup:
         sensitive = any(map(self._is_sensitive, filter(None, (version, *others)))) or bool(
             proposal and is_sensitive(proposal, self._vocabulary)
         )
-        return Fact(
+        notes = notes_on(version, status, freshness, said[-1], occasions, proposal, others)
+        fact = Fact(
             id=version.id,
             space=version.space,
             subject=version.subject,
@@ -151,7 +176,7 @@ class FactLookup:
             kind=version.kind,
             status=status,
             quote=version.quote,
-            wording=word_fact(version, status, freshness, said[-1], occasions, proposal, others),
+            wording=word_fact(version, notes),
             conditions=list(version.conditions),
             evidence_ids=evidence_ids,
             freshness=freshness,
@@ -182,6 +207,7 @@ class FactLookup:
             maybe_superseded_by=others.doubter.id if others.doubter else None,
             replaces=[earlier.id for earlier in self.replaced_by(version)],
         )
+        return fact, notes
 
     def doubter(self, version: FactVersion) -> FactVersion | None:
         """The later fact that may replace it."""

@@ -177,6 +177,11 @@ class View:
         seen = [quote.claim_id for quote in self.quotes(claims=claim_ids)]
         return self._stored.table(table).filter(pl.col(column).is_in(seen))
 
+    def worth(self, claim_id: str) -> float | None:
+        """The judges' score for a claim that this view has handed out."""
+        claims = self._stored.table("claims")
+        return self.cache.get("worth", lambda: dict[str, float](claims.select("id", "worth").iter_rows())).get(claim_id)
+
     def quarantine(self) -> list[Quarantined]:
         seen = self.consolidated().select(evidence_id="id")
         rows = self._stored.table("quarantine").filter(pl.col("known_from") <= self.known_at)

@@ -83,7 +83,7 @@ def _fact(view: View, id: str) -> Found:
     chain = _links(view.quotes(claims=version.claim_ids, messages=fact.evidence_ids))
     if proposal := view.message(version.proposal_id or ""):
         chain.insert(0, Link(message=proposal))
-    replaced = [view.lookup.fact(v) for v in view.lookup.followed_by(id) if v.superseded_by == id]
+    replaced = [view.lookup.fact(v) for v in view.lookup.followed_by(fact.id) if v.superseded_by == fact.id]
     return "fact", fact.wording, [fact, *replaced], chain
 
 

@@ -1,7 +1,7 @@
 """A fact in words that claim no more than its evidence: the quote, who said it, how often and when."""
 
 from datetime import date, datetime, timedelta
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from memory_pipeline.schema.enums import Freshness, Kind, Precision, Source, Stance, Status, Timing
 from memory_pipeline.schema.evidence import OWNER, local_time
@@ -27,7 +27,27 @@ class Others(NamedTuple):
     successor_of_half: FactVersion | None
 
 
-def word_fact(
+class Note(NamedTuple):
+    """One of the remarks that follow a quote."""
+
+    key: str  # in `wording.toml`
+    text: str
+
+
+def word_fact(fact: FactVersion, notes: list[Note]) -> str:
+    words = _words(fact)
+    remarks = words["separator"].join(note.text for note in notes)
+    return str(words["fact"].format(speaker=word_speaker(fact), quote=fact.quote, notes=remarks))
+
+
+def word_speaker(fact: FactVersion) -> str:
+    source = str(_words(fact)["speakers"][fact.source])
+    if not fact.speaker:
+        return source
+    return fact.speaker if fact.source is Source.USER else f"{fact.speaker} ({source})"
+
+
+def notes_on(
     fact: FactVersion,
     status: Status,
     freshness: Freshness,
@@ -35,21 +55,19 @@ def word_fact(
     occasions: int,
     proposal: str | None,
     others: Others,
-) -> str:
+) -> list[Note]:
     successor, rival, challenger, doubter, successor_of_half = others
-    words = languages.load(fact.language if fact.language in languages.LANGUAGES else "en", "wording")
-    notes = []
+    words, notes = _words(fact), []
 
     def note(key: str, **values: object) -> None:
-        notes.append(words[key].format(**values))
+        notes.append(Note(key, words[key].format(**values)))
 
     def day(moment: datetime) -> str:
         return local_time(moment, fact.utc_offset_minutes).date().isoformat()
 
-    said = words["said_often" if occasions > 1 else "said_once" if last.dated else "undated"]
+    said = "said_often" if occasions > 1 else "said_once" if last.dated else "undated"
     confirmed = words["confirmed"].format(day=day(fact.verified_at)) if fact.verified_at else words["unconfirmed"]
-    notes.append(said.format(days=occasions, day=last.day.isoformat()) + confirmed)
-    speaker = fact.speaker or words["speakers"][fact.source]
+    notes.append(Note(said, words[said].format(days=occasions, day=last.day.isoformat()) + confirmed))
     if fact.subject not in (fact.speaker, fact.source, OWNER):
         note("about", subject=fact.subject)
     if fact.relayed:
@@ -86,9 +104,11 @@ def word_fact(
         note("challenged", quote=challenger.quote)
     if freshness is not Freshness.FRESH and status in (Status.ACTIVE, Status.DISPUTED):
         note(freshness)
-    if fact.source is not Source.USER and fact.speaker:
-        speaker = f"{speaker} ({words['speakers'][fact.source]})"
-    return str(words["fact"].format(speaker=speaker, quote=fact.quote, notes=words["separator"].join(notes)))
+    return notes
+
+
+def _words(fact: FactVersion) -> dict[str, Any]:
+    return languages.load(fact.language if fact.language in languages.LANGUAGES else "en", "wording")
 
 
 def _period(fact: FactVersion, start: datetime) -> str:

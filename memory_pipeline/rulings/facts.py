@@ -19,7 +19,7 @@ def retract(home: Home, view: View, id: str, reason: str) -> None:
     if not reason.strip():
         raise BadInput("A retraction needs a reason. It is kept with the tombstone.")
     if version := view.lookup.by_id(id):
-        rule_on(home, view, version, Action.RETRACT, reason, ids=[id])
+        rule_on(home, view, version, Action.RETRACT, reason, ids=[version.id])
     else:
         log_ruling(home, view, Action.RETRACT, spans_of_unpublished(home, view, id), reason, ids=[id])
 
@@ -27,6 +27,7 @@ def retract(home: Home, view: View, id: str, reason: str) -> None:
 def confirm(home: Home, view: View, id: str, pin: bool | None = None) -> None:
     """Verify a fact and settle its dispute. `pin` puts it in the profile or takes it out; None leaves that."""
     version = fact_version(view, id)
+    id = version.id  # It may have been shortened.
     if pin and view.lookup.status(version) is Status.SUPERSEDED and not _is_last_in_dispute(view, version):
         raise BadInput(
             f"{id} no longer holds, so it can't join the profile. Say it anew with `remember`, or `retract` what "
@@ -71,7 +72,8 @@ def assume(home: Home, view: View, fact_ids: Sequence[str], log_message: Callabl
 
 
 def rate(home: Home, view: View, id: str, right: bool) -> None:
-    rule_on(home, view, fact_version(view, id), Action.RATE, fact=id, right=right)
+    version = fact_version(view, id)
+    rule_on(home, view, version, Action.RATE, fact=version.id, right=right)
 
 
 def fact_version(view: View, id: str) -> FactVersion:

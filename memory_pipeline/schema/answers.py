@@ -57,6 +57,7 @@ class Section(StrEnum):
     PATTERNS = "patterns"
     CHANGES = "changes"
     IMPORTED = "imported"
+    NOTES = "notes"
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)

@@ -5,6 +5,7 @@ from typing import Any, NamedTuple
 
 from memory_pipeline.errors import BadInput
 from memory_pipeline.read.blocks import as_data, block, count_tokens
+from memory_pipeline.read.notes import is_note
 from memory_pipeline.schema.answers import Verdict
 from memory_pipeline.schema.enums import Source
 from memory_pipeline.schema.evidence import Message
@@ -55,7 +56,9 @@ def word_message(message: Message, span: tuple[int, int], marks: Sequence[str], 
     """The stretch `span` of a message, with who said it and when. `marks` are keys of the language's `marks`."""
     words, (start, end) = _words(spoken), span
     notes = [words["said" if message.dated else "undated"].format(day=message.said_at.date().isoformat())]
-    if message.origin:
+    if is_note(message):
+        notes.append(words["origins"]["note"])
+    elif message.origin:
         notes.append(words["origins"].get(message.origin) or words["via"].format(origin=message.origin))
     notes += [words["marks"][mark] for mark in marks]
     if message.role in words["caveats"]:
