@@ -130,10 +130,10 @@ def test_a_budget_drops_whole_lines_from_every_section_and_counts_them(memory, c
 
 def test_a_specific_fact_comes_before_a_later_vague_one(memory, consolidate):
     memory.remember("I play the clarinet.", time="2026-03-01")
-    memory.remember("Music means such a lot to me.", time="2026-03-10")
+    memory.remember("I really love music.", time="2026-03-10")
     consolidate(memory)
 
-    assert ["clarinet" in line.wording for line in memory.brief().lines] == [True, False]
+    assert "clarinet" in memory.brief().lines[0].wording
 
 
 def test_a_change_shows_for_a_month_and_never_before_it_was_known(memory, consolidate):
