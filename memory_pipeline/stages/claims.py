@@ -24,8 +24,8 @@ from memory_pipeline.text import languages
 __all__ = ["can_back_a_fact", "extract_claims", "fingerprint", "is_proposal", "ruled_claims"]
 
 _KEEPING_ACTIONS = frozenset({Action.CONFIRM, Action.RETRACT, Action.ASSUME, Action.LINK})
-_LANGUAGE_FILES = ("sentences", "grammar", "voice", "mood", "claims", "admission")
-_RULES_VERSION = 5  # raise it when a change of code alters what is extracted
+_LANGUAGE_FILES = ("sentences", "verbs", "grammar", "voice", "mood", "claims", "admission")
+_RULES_VERSION = 6  # raise it when a change of code alters what is extracted
 _MESSAGES_A_STEP = 4096
 
 

@@ -1,9 +1,11 @@
 """Where a message is cut for search. Sizes are UTF-8 bytes, which weigh English and Chinese about alike."""
 
 import re
+from collections.abc import Iterable
 from itertools import pairwise
 from typing import NamedTuple
 
+from memory_pipeline.text.sentences import sentence_spans
 from memory_pipeline.text.terms import pattern
 
 PASSAGE_BYTES = 800
@@ -13,8 +15,7 @@ SHORTEST_HALF_BYTES = 30
 OPENING_CHARACTERS = 160
 MOST_EMBEDDED_PASSAGES = 16
 
-_SENTENCE_END = re.compile(r"""[.!?]["')]?\s+|[。！？；]\s*|\n\s*""")
-_PAUSE = re.compile(r"[\s，、]+")
+_PAUSE = re.compile(r"[\s，、；]+")
 
 
 class Cut(NamedTuple):
@@ -36,7 +37,7 @@ def cut(text: str, *, by_person: bool) -> list[Cut]:
 
 def sentences(text: str) -> list[tuple[str, bool]]:
     """Each sentence, and whether it is a question."""
-    bounds = [0, *(end.end() for end in _SENTENCE_END.finditer(text)), len(text)]
+    bounds = [0, *_later_starts(text, 0, len(text)), len(text)]
     parts = (text[start:end] for start, end in pairwise(bounds) if start < end)
     return [(part, pattern("message", "question").search(part) is not None) for part in parts]
 
@@ -58,17 +59,22 @@ def _halves(text: str, start: int, end: int) -> tuple[int, ...]:
         return start, _forced_middle(text, start, end), end
     if size >= WORTH_HALVING_BYTES:
         margin = SHORTEST_HALF_BYTES * (end - start) // size
-        if middle := _nearest_middle(_SENTENCE_END, text, start + margin, end - margin):
+        if middle := _nearest_middle(_later_starts(text, start, end), start + margin, end - margin):
             return start, middle, end
     return start, end
 
 
 def _forced_middle(text: str, start: int, end: int) -> int:
     middle, reach = (start + end) // 2, min((end - start) // 4, HALF_BYTES)
-    window = text, middle - reach, middle + reach
-    return _nearest_middle(_SENTENCE_END, *window) or _nearest_middle(_PAUSE, *window) or middle
+    window = middle - reach, middle + reach
+    pauses = (pause.end() for pause in _PAUSE.finditer(text, *window))
+    return _nearest_middle(_later_starts(text, *window), *window) or _nearest_middle(pauses, *window) or middle
 
 
-def _nearest_middle(boundary: re.Pattern[str], text: str, start: int, end: int) -> int | None:
-    ends = (match.end() for match in boundary.finditer(text, start, end))
-    return min(ends, key=lambda at: abs(2 * at - start - end), default=None)
+def _later_starts(text: str, start: int, end: int) -> list[int]:
+    """Where each sentence but the first starts."""
+    return [first for first, _ in sentence_spans(text, start, end)[1:]]
+
+
+def _nearest_middle(places: Iterable[int], start: int, end: int) -> int | None:
+    return min((at for at in places if start < at <= end), key=lambda at: abs(2 * at - start - end), default=None)

@@ -18,7 +18,7 @@ from memory_pipeline.store.vectors import model_key
 from memory_pipeline.text import languages
 from memory_pipeline.text.terms import pattern, terms
 
-LOGIC_VERSION = 2
+LOGIC_VERSION = 3
 PEOPLE = (Source.USER, Source.EXTERNAL)
 
 
@@ -30,7 +30,9 @@ def fingerprint(embedding: Embedding) -> str:
     rules = [
         languages.load(name, "search")[section] for name in languages.LANGUAGES for section in ("terms", "message")
     ]
-    return derive_id("", LOGIC_VERSION, rules, dates.fingerprint(), model_key(embedding))
+    return derive_id(
+        "", LOGIC_VERSION, rules, languages.fingerprint("sentences", "verbs"), dates.fingerprint(), model_key(embedding)
+    )
 
 
 def embedded_texts(text: str, bounds: Sequence[int]) -> list[str]:

@@ -27,6 +27,16 @@ def fingerprint(*subjects: str) -> str:
     return blake2b(said.encode(), digest_size=8).hexdigest()
 
 
+@cache
+def given_names() -> frozenset[str]:
+    return frozenset(name for code in LANGUAGES for name in load(code, "grammar")["given_names"].split())
+
+
+def is_han(word: str) -> bool:
+    """Whether it starts with a Chinese character."""
+    return word >= HAN[0] and _HAN.match(word) is not None
+
+
 def detect(text: str) -> str:
     """`zh` if Chinese carries the text, however many English terms it borrows; otherwise `en`."""
     if text.isascii():

@@ -1,4 +1,7 @@
-"""Text to search terms: stems for words between spaces; characters and their pairs for scripts without spaces."""
+"""Text to search terms: stems for words between spaces; characters and their pairs for scripts without spaces.
+
+A compound is split, so that "postgres" finds "postgres-16". Stored indexes and the judges' weights rest on this output.
+"""
 
 import re
 import threading
@@ -8,6 +11,7 @@ from functools import cache, lru_cache
 import Stemmer
 
 from memory_pipeline.text.languages import LANGUAGES, load
+from memory_pipeline.text.verbs import irregular_forms
 
 LONGEST_WORD = 64
 
@@ -82,5 +86,5 @@ def _unspaced_stop_words() -> re.Pattern[str]:
 
 @cache
 def _base_forms() -> dict[str, str]:
-    groups = [group.split() for group in " ".join(listed("terms", "irregular")).split(",")]
-    return {form: group[0] for group in groups for form in group[1:]}
+    groups = [group.split() for group in " ".join(listed("terms", "variants")).split(",")]
+    return {form: group[0] for group in groups for form in group[1:]} | irregular_forms(in_terms_only=True)

@@ -9,6 +9,7 @@ from memory_pipeline.importers.files import SourceFile
 from memory_pipeline.importers.parsing.notes import Turns, day_of, front_matter, paragraphs, time_after, title_of
 from memory_pipeline.importers.parsing.times import DateOrder, time_or_none
 from memory_pipeline.schema.enums import Origin, Source
+from memory_pipeline.text.languages import HAN
 
 _QUERY = re.compile(r"[>\s]*+[`~]{3,}+ *(?:dataview|dataviewjs|tasks|query|tracker|base|button|compressed-json)\b")
 # Embeds, images, a template's code, comments, inline queries, block ids, and a template's empty items.
@@ -19,7 +20,7 @@ _NOT_WORDS = re.compile(
 )
 _LINK = re.compile(r"\[\[(?:[^\[\]|\n]*+\|)?([^\[\]\n]*+)\]\]")
 _QUOTE_MARKS = re.compile(r"^ *+>[> ]*+", re.MULTILINE)
-_SENTENCE = re.compile(r"\A(?:\S++\s++){3}\S|[\u4e00-\u9fff]{7}")  # a shorter heading only labels what follows
+_SENTENCE = re.compile(rf"\A(?:\S++\s++){{3}}\S|[{HAN}]{{7}}")  # a shorter heading only labels what follows
 _CALLOUT = re.compile(r"\[!(?!quote|cite)\w+\][+-]?", re.IGNORECASE)
 
 

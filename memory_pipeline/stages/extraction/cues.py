@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from functools import cached_property
 
 from memory_pipeline.text.languages import LANGUAGES, load
+from memory_pipeline.text.verbs import irregular_pasts
 
 _WORD_CLASS = re.compile(r"\{([a-z_]+)\}")
 _NEVER = "(?!)"
@@ -48,7 +49,7 @@ class Cue:
         anchored = "|".join(entry for entry in entries if entry.startswith("^"))
         others = [entry for entry in entries if not entry.startswith("^")]
         source = "|".join([f"^(?:{anchored})", *others] if anchored else others) or _NEVER
-        classes = load(language, "grammar")["words"]
+        classes = load(language, "grammar")["words"] | {"irregular_past": " ".join(irregular_pasts())}
         while _WORD_CLASS.search(source):
             source = _WORD_CLASS.sub(lambda name: f"(?:{'|'.join(classes[name[1]].split())})", source)
         return f"(?<![a-z0-9])(?:{source})(?!(?<=[a-z0-9])[a-z0-9])" if language == "en" else source

@@ -4,7 +4,8 @@ import re
 from unicodedata import normalize
 
 from memory_pipeline.stages.extraction.cues import Cue, fold
-from memory_pipeline.stages.extraction.words import given_names, has_content
+from memory_pipeline.stages.extraction.words import has_content
+from memory_pipeline.text.languages import given_names
 
 _RELATIVES = Cue("voice", "relatives")
 _PRONOUNS = Cue("voice", "pronouns")

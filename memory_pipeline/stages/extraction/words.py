@@ -3,14 +3,15 @@
 import re
 from collections.abc import Iterator
 from functools import cache
+from itertools import groupby
 
 from memory_pipeline.stages.extraction.cues import Cue
-from memory_pipeline.text.languages import HAN, LANGUAGES, load
+from memory_pipeline.text.languages import LANGUAGES, is_han, load
+from memory_pipeline.text.words import split_words
 
 _LEAD_INS = Cue("grammar", "lead_ins")
 _MARKS = re.compile(r"(?:\d{1,2}[.)、] ?(?!\d)|\[[ x]\]|[^\w\"$])*")
-_WORD = re.compile(rf"([^\W{HAN}]+)(?:'[a-z]+)?|([{HAN}]+)")
-_HAN_RUN = re.compile(f"[{HAN}]")
+_JOINERS = str.maketrans(dict.fromkeys("-./@&,: ", " | "))
 _MOST_LEAD_INS = 6
 
 
@@ -25,11 +26,6 @@ def skip_lead_in(sentence: str, start: int = 0) -> int:
     return start
 
 
-@cache
-def given_names() -> frozenset[str]:
-    return frozenset(name for code in LANGUAGES for name in load(code, "grammar")["given_names"].split())
-
-
 def has_content(folded: str) -> bool:
     return any(content_words(folded))
 
@@ -37,15 +33,18 @@ def has_content(folded: str) -> bool:
 def content_words(folded: str) -> Iterator[str]:
     """The words that are neither grammar nor small talk. What is left of Chinese is cut into pairs of characters."""
     empty, empty_inside_a_run = _empty_words()
-    for match in _WORD.finditer(folded):
-        if han := match[2]:
-            yield from (run[at : at + 2] for run in empty_inside_a_run.split(han) for at in range(0, len(run), 2))
-        elif match[1] not in empty:
-            yield match[1]
+    # A compound's parts count apart, and so do runs of Chinese with a space between them.
+    for is_chinese, group in groupby(split_words(folded.translate(_JOINERS)), key=is_han):
+        if is_chinese:
+            runs = empty_inside_a_run.split("".join(group))
+            yield from (run[at : at + 2] for run in runs for at in range(0, len(run), 2))
+        else:
+            stems = (word.partition("'")[0] for word in group)
+            yield from (stem for stem in stems if any(map(str.isalnum, stem)) and stem not in empty)
 
 
 @cache
 def _empty_words() -> tuple[frozenset[str], re.Pattern[str]]:
     words = frozenset(word for code in LANGUAGES for word in load(code, "grammar")["empty_words"].split())
-    unspaced = sorted(filter(_HAN_RUN.match, words), key=lambda word: (-len(word), word))
+    unspaced = sorted(filter(is_han, words), key=lambda word: (-len(word), word))
     return words, re.compile("|".join(unspaced))

@@ -15,9 +15,9 @@ from memory_pipeline.text import languages
 
 __all__ = ["find_associations", "find_loops", "find_patterns", "fingerprint", "make_forecasts", "reconcile"]
 
-_LOGIC_VERSION = 2
+_LOGIC_VERSION = 3
 
 
 def fingerprint() -> str:
     """Changes whenever the same input may give other rows."""
-    return f"{_LOGIC_VERSION}-{languages.fingerprint(SUBJECT)}-{dates.fingerprint()}"
+    return f"{_LOGIC_VERSION}-{languages.fingerprint(SUBJECT, 'verbs')}-{dates.fingerprint()}"

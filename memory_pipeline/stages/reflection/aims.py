@@ -4,8 +4,9 @@ from collections.abc import Iterator, Sequence, Set
 from typing import NamedTuple
 
 from memory_pipeline.stages.reflection.clauses import Clause, Phrase
-from memory_pipeline.stages.reflection.lexicon import Word, is_han
+from memory_pipeline.stages.reflection.lexicon import Word
 from memory_pipeline.stages.reflection.moves import Move
+from memory_pipeline.text.languages import is_han
 
 _PHRASES = 2  # further phrases tell where and with whom
 

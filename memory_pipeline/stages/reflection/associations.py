@@ -14,9 +14,9 @@ from memory_pipeline.stages.reflection.clauses import Phrase, spell
 from memory_pipeline.stages.reflection.cues import Cue
 from memory_pipeline.stages.reflection.days import DAY
 from memory_pipeline.stages.reflection.episodes import Telling, read_tellings
-from memory_pipeline.stages.reflection.lexicon import is_han
 from memory_pipeline.stages.reflection.remarks import Remark, read_remarks
 from memory_pipeline.stages.reflection.rows import grounds, shorten, templates
+from memory_pipeline.text.languages import is_han
 
 MOST_ASSOCIATIONS = 10
 _APART = timedelta(days=30)

@@ -7,8 +7,9 @@ from itertools import chain, pairwise, starmap
 from typing import NamedTuple
 
 from memory_pipeline.stages.reflection.cues import Cue
-from memory_pipeline.stages.reflection.lexicon import Entry, Word, is_han, load_lexicon
+from memory_pipeline.stages.reflection.lexicon import Entry, Word, load_lexicon
 from memory_pipeline.stages.reflection.moves import Move, Sense, make_sense
+from memory_pipeline.text.languages import is_han
 
 Phrase = tuple[Word, ...]
 _THING = Cue.THING  # a constant is read faster than an enum's member

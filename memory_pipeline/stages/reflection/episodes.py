@@ -13,9 +13,10 @@ from memory_pipeline.stages.known import Known
 from memory_pipeline.stages.reflection.clauses import Clause, Phrase
 from memory_pipeline.stages.reflection.cues import Cue
 from memory_pipeline.stages.reflection.days import DAY, Days, happened_on
-from memory_pipeline.stages.reflection.lexicon import Word, is_han
+from memory_pipeline.stages.reflection.lexicon import Word
 from memory_pipeline.stages.reflection.moves import OPENING, Move
 from memory_pipeline.stages.reflection.remarks import Remark, once_per_known, read_remarks
+from memory_pipeline.text.languages import is_han
 
 TIMES_OF_DAY = (Cue.MORNING, Cue.AFTERNOON, Cue.EVENING)
 _ECHO = timedelta(days=2)  # for so long, a telling without a date is taken for the same occasion

@@ -3,7 +3,7 @@
 import re
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, replace
 from functools import cache, lru_cache
 from typing import NamedTuple
 
@@ -11,14 +11,16 @@ import Stemmer
 
 from memory_pipeline.stages.reflection.cues import Cue
 from memory_pipeline.text import languages
-from memory_pipeline.text.languages import HAN
+from memory_pipeline.text.languages import is_han
+from memory_pipeline.text.phrases import Phrases, listed
+from memory_pipeline.text.sentences import CLAUSE_MARKS
+from memory_pipeline.text.verbs import irregular_forms
+from memory_pipeline.text.words import normalise, split_words
 
 SUBJECT = "reflection"
-_MARKS = ",;:.!?()\n—，。；：！？、（）"
-_CLITIC = r"'(?i:s|d|ll|ve|re|m)\b"
-_WORD = rf"[^\W{HAN}]+(?:(?!{_CLITIC})['./-][^\W{HAN}]+)*"
-# Square brackets hold what an app added, such as a photo's caption.
-_TOKEN = re.compile(rf"{_WORD}|[{HAN}{_MARKS}]|{_CLITIC}|\[[^\[\]]*\]| - ")
+_BREAKS = frozenset({*CLAUSE_MARKS, "、"})
+_CLITIC = re.compile(r"(?='(?:s|d|ll|ve|re|m)$)", re.IGNORECASE)
+_CAPTION = re.compile(r"\[[^\[\]]*\]")  # square brackets hold what an app added, such as a photo's caption
 _LONGEST_OBJECT = 4  # words between a verb and its particle
 _BEFORE_A_VERB = {Cue.SELF, Cue.OTHER, Cue.PLAN, Cue.DUTY, Cue.WEAK_PROMISE, Cue.MUSING, Cue.BEGIN, Cue.VERB_NEXT}
 _BEFORE_AN_OBJECT = {Cue.ANSWERED, Cue.REPLIED, Cue.FINISHED, Cue.DROPPED, Cue.TROUBLE, Cue.WAIT}
@@ -55,18 +57,12 @@ class Entry:
     verb_next: bool | None = None
 
 
-@dataclass(slots=True)
-class _Node:
-    entry: Entry | None = None
-    following: dict[str, "_Node"] = field(default_factory=dict)
-
-
 _SKIPPED, _DATE = Entry(), Entry((Cue.TIME,))
 
 
 class Lexicon:
     def __init__(self) -> None:
-        self._verb_of = dict(pair.split() for pair in _listed("irregular"))
+        self._verb_of = irregular_forms()
         self._adverb_endings = tuple(_listed("adverb_endings"))
         self._past_endings = tuple(_listed("past_endings"))
         self._participle_endings = tuple(_listed("participle_endings"))
@@ -83,34 +79,23 @@ class Lexicon:
         self._object_starts = set(_listed("object_starts"))
         self._numerals, self._counters = set(_listed("numerals")), set(_listed("counters"))
         self._unlisted = lru_cache(maxsize=1 << 16)(self._word_entry)
-        self._root = _Node()
-        for phrase, entry in self._phrases().items():
-            node = self._root
-            for token in _TOKEN.findall(phrase):
-                node = node.following.setdefault(token, _Node())
-            node.entry = entry
+        self._phrases = Phrases((_phrase_tokens(phrase), entry) for phrase, entry in reversed(self._entries().items()))
 
     def read(self, sentence: str) -> list[tuple[str, Entry | None]]:
         """Each longest phrase, by its first token. A Chinese character that is in no phrase has no entry."""
-        tokens = _TOKEN.findall(sentence.replace("’", "'"))
+        tokens = _tokens(sentence)
         lowered = [*map(str.lower, tokens), ""]
         tokens[:1] = lowered[:1] if tokens else []  # a capital there makes no name
         if not self._particles.keys().isdisjoint(lowered):
             self._rejoin_particles(tokens, lowered)
-        entries, firsts = [], self._root.following
+        entries = []
         start, count = 0, len(tokens)
         while start < count:
-            token, entry = lowered[start], None
-            end = stop = start + 1
-            node = firsts.get(token)
-            while node:
-                if node.entry:
-                    entry, end = node.entry, stop
-                node = node.following.get(lowered[stop])
-                stop += 1
+            token = lowered[start]
+            end, entry = self._phrases.at(lowered, start, count) or (start + 1, None)
             if entry is None and token[0].isdigit():
                 entry = self._number(token, lowered[end])
-            elif entry is None and (token < "\u3400" or not is_han(token)):
+            elif entry is None and not is_han(token):
                 entry = self._unlisted(token)
             elif entry is None and token in self._counters and lowered[start - 1] in self._numerals:
                 entry = _SKIPPED
@@ -120,9 +105,9 @@ class Lexicon:
 
     def pair(self, first: str, second: str) -> Word:
         """Two Chinese characters as a word, in either order, because an object often moves before its verb: 书还了."""
-        if (listed := first + second) in self._synonyms:  # it was split: 上完线
-            return Word(self._synonyms[listed], listed, listed=True)
-        return Word(min(listed, second + first), listed)
+        if (both := first + second) in self._synonyms:  # it was split: 上完线
+            return Word(self._synonyms[both], both, listed=True)
+        return Word(min(both, second + first), both)
 
     def _rejoin_particles(self, tokens: list[str], lowered: list[str]) -> None:
         """ "Gave the guitar up" reads as "gave up the guitar"."""
@@ -133,25 +118,25 @@ class Lexicon:
                         tokens.insert(verb_at + 1, tokens.pop(at))
                         lowered.insert(verb_at + 1, lowered.pop(at))
                         break
-                    if lowered[at] in _MARKS:
+                    if lowered[at] in _BREAKS:
                         break
 
     def _number(self, token: str, following: str) -> Entry:
-        unit = self._root.following.get(following)
-        if not token.isdigit() or (unit and unit.entry and Cue.TIME in unit.entry.cues):
+        _, unit = self._phrases.at([following], 0, 1) or (0, _SKIPPED)
+        if not (token := token.replace(",", "")).isdigit() or Cue.TIME in unit.cues:
             return _DATE
         return Entry(word=Word(token, token, broad=True, name=True))
 
-    def _phrases(self) -> dict[str, Entry]:
+    def _entries(self) -> dict[str, Entry]:
         compounds = (phrase for _, phrase in _section("words") if " " in phrase or is_han(phrase))
         entries = {phrase: self._word_entry(phrase) for phrase in (*self._synonyms, *compounds)}
-        cues = defaultdict(list, {mark: [Cue.BREAK] for mark in (*_MARKS, " - ")})
+        cues = defaultdict(list, {mark: [Cue.BREAK] for mark in _BREAKS})
         for key, phrase in _section("cues"):
             cues[phrase].append(Cue(key))
-        entries |= {phrase: self._cue_entry(phrase, listed) for phrase, listed in cues.items()}
+        entries |= {phrase: self._cue_entry(phrase, own) for phrase, own in cues.items()}
         for name in languages.LANGUAGES:
             for weekday, names in enumerate(languages.load(name, SUBJECT)["wording"]["weekday_words"]):
-                entries |= dict.fromkeys(_split(names), replace(_DATE, weekday=weekday))
+                entries |= dict.fromkeys(listed(names), replace(_DATE, weekday=weekday))
         return entries
 
     def _cue_entry(self, phrase: str, cues: Sequence[Cue]) -> Entry:
@@ -177,15 +162,15 @@ class Lexicon:
         """What a lower-case word does when it is no cue."""
         first, stem, base = phrase.partition(" ")[0], self._stem(phrase), self._verb_of.get(phrase, phrase)
         is_adverb = phrase == first and phrase.endswith(self._adverb_endings) and phrase not in self._not_adverbs
-        if phrase.startswith("[") or is_adverb:
+        if is_adverb:
             return _SKIPPED
         if (stem, base) in self._vague and phrase not in self._synonyms:
             return Entry(joins=True)
         cues = (Cue.PAST,) if self._is_past(first) else ()
         participle = first.endswith(self._participle_endings)
         term, light = self._term(phrase), (stem, base) in self._light
-        listed = stem in self._term_of
-        word = None if light else Word(term, phrase, term in self._broad, listed, participle, past=bool(cues))
+        is_listed = stem in self._term_of
+        word = None if light else Word(term, phrase, term in self._broad, is_listed, participle, past=bool(cues))
         return Entry(cues, word, light, inflected=bool(cues) or participle)
 
     def _forms(self, key: str) -> set[tuple[str, str]]:
@@ -224,10 +209,6 @@ def any_of(cues: tuple[Cue, ...]) -> str:
     return "|".join([rf"(?-u:\b)(?i:{spaced})(?-u:\b)", *filter(is_han, phrases)])
 
 
-def is_han(token: str) -> bool:
-    return "\u3400" <= token[0] <= "\u9fff" or "\uf900" <= token[0] <= "\ufaff"
-
-
 def in_first_person(note: str) -> str:
     """A note on the user, begun as the user would begin it. That is how the topic rules read."""
     for them, me in _section("first_person"):
@@ -237,14 +218,22 @@ def in_first_person(note: str) -> str:
     return note
 
 
-def _split(listed: str) -> list[str]:
-    return [" ".join(phrase.split()) for phrase in listed.split(",")]
+def _tokens(text: str) -> list[str]:
+    """Words, with "'ll" and the like apart, and the marks that end a clause."""
+    text = normalise(_CAPTION.sub(" ", text)).replace("\n", ";").lstrip("- ")
+    words = [word for word in split_words(text) if word[0].isalnum() or word in _BREAKS]
+    return [part for word in words for part in _CLITIC.split(word)] if "'" in text else words
+
+
+def _phrase_tokens(phrase: str) -> list[str]:
+    """A listed phrase may be a mark, or start with "'ll"."""
+    return [phrase] if phrase in _BREAKS else _tokens(f"x{phrase}")[1:] if phrase[0] == "'" else _tokens(phrase)
 
 
 def _section(section: str) -> Iterator[tuple[str, str]]:
     for name in languages.LANGUAGES:
-        for key, listed in languages.load(name, SUBJECT)[section].items():
-            for phrase in _split(listed):
+        for key, phrases in languages.load(name, SUBJECT)[section].items():
+            for phrase in listed(phrases):
                 yield key, phrase
 
 

@@ -16,11 +16,12 @@ from memory_pipeline.stages.reflection.clauses import Clause
 from memory_pipeline.stages.reflection.cues import Cue
 from memory_pipeline.stages.reflection.episodes import TIMES_OF_DAY, Telling, read_tellings, tell
 from memory_pipeline.stages.reflection.gist import LONGEST_SENTENCE, read_gist
-from memory_pipeline.stages.reflection.lexicon import Word, is_han
+from memory_pipeline.stages.reflection.lexicon import Word
 from memory_pipeline.stages.reflection.moves import OPENING
 from memory_pipeline.stages.reflection.notes import AGENT, find_contradictions, read_notes
 from memory_pipeline.stages.reflection.remarks import WHERE_AND_WHEN, Remark, read_standing_claims
 from memory_pipeline.stages.reflection.rows import evidence_ids, shorten, templates
+from memory_pipeline.text.languages import is_han
 
 MOST_TOOL_LINES = 20_000  # the latest that hold a word of some self-description
 _TOOL = "tool"

@@ -17,14 +17,13 @@ from memory_pipeline.schema.evidence import OWNER
 from memory_pipeline.stages.meanings import meaning_of
 from memory_pipeline.stages.topics.examples import Examples
 from memory_pipeline.stages.topics.filing import Filer, Filing
-from memory_pipeline.stages.topics.grammar import given_names
 from memory_pipeline.stages.topics.places import places
 from memory_pipeline.stages.vocabulary import Vocabulary
 from memory_pipeline.text import languages
 
 __all__ = ["assign_topics", "file_under_topics", "fingerprint"]
 
-_LOGIC_VERSION = 5
+_LOGIC_VERSION = 6
 _ANY_TIME = datetime(2000, 1, 1, tzinfo=UTC)
 
 
@@ -68,9 +67,9 @@ def fingerprint(vocabulary: Vocabulary) -> str:
     """Changes whenever `assign_topics` may give another answer with the same judges."""
     rules = (
         _LOGIC_VERSION,
-        languages.fingerprint("topics", "topic_words"),
+        languages.fingerprint("topics", "topic_words", "verbs"),
         places(),
-        sorted(given_names()),
+        sorted(languages.given_names()),
         dates.fingerprint(),
     )
     return blake2b(repr((rules, vocabulary.fingerprint)).encode(), digest_size=8).hexdigest()

@@ -4,9 +4,9 @@ from collections.abc import Iterator
 from dataclasses import replace
 
 from memory_pipeline.stages.topics.grammar import FrameNode, Grammar
-from memory_pipeline.stages.topics.phrases import Phrases
-from memory_pipeline.stages.topics.words import spell
 from memory_pipeline.stages.vocabulary import Vocabulary
+from memory_pipeline.text.phrases import Phrases
+from memory_pipeline.text.words import join_words
 
 
 class Additions:
@@ -30,7 +30,7 @@ class Additions:
         nouns = self._grammar.nouns(text)
         found: dict[str, FrameNode] = {}
         for start, end, (key, form) in self._forms.scan(nouns):
-            found.setdefault(key, self._frames_around(spell(nouns[start:end]), key, form))
+            found.setdefault(key, self._frames_around(join_words(nouns[start:end]), key, form))
         return found
 
     def _frames_around(self, word: str, key: str, form: str) -> FrameNode:

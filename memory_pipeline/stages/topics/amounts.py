@@ -6,7 +6,8 @@ from memory_pipeline.stages.topics.clauses import Clause, Sentence
 from memory_pipeline.stages.topics.figures import figure
 from memory_pipeline.stages.topics.grammar import Tags
 from memory_pipeline.stages.topics.slots import Fill, noun_phrase
-from memory_pipeline.stages.topics.words import is_han, spell
+from memory_pipeline.text.languages import is_han
+from memory_pipeline.text.words import join_words
 
 RUNNING_TOTAL = "+"  # ends the value of a count that can only grow
 _FURTHEST = 6  # words from a clause's verb to its number
@@ -87,7 +88,7 @@ def _counted(sentence: Sentence, number: tuple[int, str], end: int, is_plural: b
     """The noun phrase after a number. In English its plural ends it, and in Chinese a counter comes first."""
     grammar, words, start = sentence.grammar, sentence.words, number[0]
     if unit := grammar.units.at(sentence.lemmas, start, end):
-        return _Counted(Fill(spell(sentence.nouns[start : unit[0]])), unit[0], is_unit=True)
+        return _Counted(Fill(join_words(sentence.nouns[start : unit[0]])), unit[0], is_unit=True)
     counter = grammar.counters.at(sentence.lemmas, start, end)
     start = counter[0] if counter else start
     stop = next((at for at in range(start, end) if at in sentence.stops), end)
@@ -179,7 +180,7 @@ def _names(sentence: Sentence) -> list[tuple[int, str]]:
     opening, closing = _TITLE_MARKS
     if opening in nouns and closing in nouns[nouns.index(opening) :]:
         start = nouns.index(opening)
-        return [(start, spell(nouns[start + 1 : nouns.index(closing, start)]))]
+        return [(start, join_words(nouns[start + 1 : nouns.index(closing, start)]))]
     runs: list[list[int]] = []
     for at, word in enumerate(sentence.words):
         if (
@@ -191,4 +192,4 @@ def _names(sentence: Sentence) -> list[tuple[int, str]]:
                 runs[-1].append(at)
             else:
                 runs.append([at])
-    return [(run[0], spell(sentence.words[at].text for at in run[:_LONGEST_NAME])) for run in runs]
+    return [(run[0], join_words(sentence.words[at].text for at in run[:_LONGEST_NAME])) for run in runs]

@@ -7,8 +7,8 @@ from memory_pipeline.stages.topics.assertions import Assertion
 from memory_pipeline.stages.topics.clauses import Sentence
 from memory_pipeline.stages.topics.discourse import read_clauses
 from memory_pipeline.stages.topics.grammar import load_grammar
-from memory_pipeline.stages.topics.phrases import Phrases
 from memory_pipeline.stages.vocabulary import Vocabulary
+from memory_pipeline.text.phrases import Phrases
 
 LONGEST_ANNOUNCEMENT = 60  # characters
 LONGEST_SEQUEL = 40

@@ -8,9 +8,9 @@ from functools import cached_property
 from memory_pipeline.dates import Period
 from memory_pipeline.schema.claims import OTHER_TOPIC
 from memory_pipeline.stages.topics.grammar import Grammar, Tags
-from memory_pipeline.stages.topics.phrases import Phrases
-from memory_pipeline.stages.topics.words import DATE, SUBJECT, Word
+from memory_pipeline.stages.topics.morphology import DATE, SUBJECT, Word
 from memory_pipeline.text.languages import LANGUAGES
+from memory_pipeline.text.phrases import Phrases
 
 _WEEK = 7
 _DENIALS = frozenset({"no", "never"})

@@ -24,10 +24,12 @@ from dataclasses import dataclass, field
 from functools import cache
 from typing import Any
 
-from memory_pipeline.stages.topics.phrases import Phrases, listed
+from memory_pipeline.stages.topics.morphology import DATE, SUBJECT, Morphology
 from memory_pipeline.stages.topics.places import places
-from memory_pipeline.stages.topics.words import DATE, SUBJECT, Morphology, spell, tokens
 from memory_pipeline.text import languages
+from memory_pipeline.text.phrases import Phrases, listed
+from memory_pipeline.text.sentences import CLAUSE_MARKS
+from memory_pipeline.text.words import join_words, normalise, split_words
 
 Tags = frozenset[str]
 SOFTWARE = "software"  # in place of a topic, for a word that only shows what a sentence is about
@@ -67,7 +69,7 @@ class Grammar:
         objects = list(_entries(lexicons, "objects"))
         self.morphology = Morphology(
             next(rules for rules in self._rules if "spelling" in rules),
-            nouns={token for phrase, _ in cues + objects for token in tokens(phrase)},
+            nouns={token for phrase, _ in cues + objects for token in split_words(normalise(phrase))},
             wildcards=[phrase[1:] for phrase, _ in cues if phrase.startswith("*")],
         )
 
@@ -84,7 +86,12 @@ class Grammar:
         self.leading = Phrases([*self._markers("inner"), *self._markers("leading")])
         self.inner = Phrases(self._markers("inner"))
         self.anywhere = Phrases(
-            [*self._markers("breaks", "break"), *self._markers("sentence", "sentence"), *self._markers("anywhere")]
+            [
+                *self._markers("breaks", "break"),
+                *(([mark], frozenset({"break"})) for mark in CLAUSE_MARKS),
+                *self._markers("sentence", "sentence"),
+                *self._markers("anywhere"),
+            ]
         )
         self.contexts = Phrases(self._markers("contexts"))
         frames = list(self._frames("frames"))
@@ -108,7 +115,7 @@ class Grammar:
         self.narrowing, self.copulas = self._list("narrowing"), self._list("copulas")
 
         self.counting = Phrases((self.lemmas(phrase), role) for phrase, role in _entries(self._rules, "counting"))
-        self.unit_topics = {spell(self.nouns(unit)): topic for unit, topic in _entries(self._rules, "units")}
+        self.unit_topics = {join_words(self.nouns(unit)): topic for unit, topic in _entries(self._rules, "units")}
         self.units = Phrases((self.lemmas(unit), True) for unit, _ in _entries(self._rules, "units"))
         self.roughly, self.counters = self._list("roughly"), self._list("counters")
         self.positions, self.increments = self._list("positions"), self._list("increments")
@@ -116,7 +123,7 @@ class Grammar:
         self.gains, self.occasions = self._list("gains"), self._list("occasions")
         self.locatives, self.oblique = self._list("locatives"), self._list("oblique")
         self.wholes, self.demonstratives = self._list("wholes"), self._list("demonstratives")
-        self.given_names = given_names()
+        self.given_names = languages.given_names()
         self.digits: dict[str, int] = {k: n for rules in self._rules for k, n in rules["digits"].items()}
         self.multipliers: dict[str, int] = {k: n for rules in self._rules for k, n in rules["multipliers"].items()}
         self.ordinals: dict[str, int] = {k: n for rules in self._rules for k, n in rules["ordinals"].items()}
@@ -168,12 +175,6 @@ class Grammar:
 def _entries(files: list[dict[str, Any]], table: str) -> Iterator[tuple[str, str]]:
     """Each phrase of a table of lists, with its list's key."""
     return ((phrase, key) for file in files for key, text in file[table].items() for phrase in listed(text))
-
-
-def given_names() -> frozenset[str]:
-    return frozenset(
-        name for code in languages.LANGUAGES for name in languages.load(code, "grammar")["given_names"].split()
-    )
 
 
 @cache

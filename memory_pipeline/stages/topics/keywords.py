@@ -3,7 +3,7 @@
 from itertools import groupby
 
 from memory_pipeline.stages.topics.grammar import load_grammar
-from memory_pipeline.stages.topics.words import is_han
+from memory_pipeline.text.languages import is_han
 from memory_pipeline.text.terms import terms
 
 _HAN_LENGTHS = (2, 3, 4)

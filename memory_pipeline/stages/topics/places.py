@@ -5,8 +5,8 @@ from functools import cache
 from pathlib import Path
 from typing import NamedTuple
 
-from memory_pipeline.stages.topics.phrases import listed
 from memory_pipeline.text import languages
+from memory_pipeline.text.phrases import listed
 
 
 class Place(NamedTuple):

@@ -7,7 +7,8 @@ from memory_pipeline.stages.topics.figures import figure
 from memory_pipeline.stages.topics.grammar import SOFTWARE, Tags
 from memory_pipeline.stages.topics.slots import Fill, noun_phrase
 from memory_pipeline.stages.topics.timing import is_negated
-from memory_pipeline.stages.topics.words import is_han, spell
+from memory_pipeline.text.languages import is_han
+from memory_pipeline.text.words import join_words
 
 _MOST_WORDS = 5
 _MOST_CHARACTERS = 8
@@ -50,7 +51,7 @@ def _in_its_own_words(sentence: Sentence, clause: Clause, tags: Tags) -> tuple[F
     forms = [verb, *grammar.morphology.bases(verb)]
     cues = sorted(cue for form in forms for cue in grammar.cues.scan([form, *rest]) if cue[2] != SOFTWARE)
     is_ongoing = verb == first and not is_han(first)
-    return Fill(spell([verb, *rest]), cues[0][2] if cues else OTHER_TOPIC), tags | (
+    return Fill(join_words([verb, *rest]), cues[0][2] if cues else OTHER_TOPIC), tags | (
         {"ongoing"} if is_ongoing else set()
     )
 

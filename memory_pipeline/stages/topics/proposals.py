@@ -7,8 +7,8 @@ from memory_pipeline.schema.enums import Timing
 from memory_pipeline.stages.topics.assertions import Assertion
 from memory_pipeline.stages.topics.clauses import Sentence
 from memory_pipeline.stages.topics.timing import change_of, is_negated, timing_of
-from memory_pipeline.stages.topics.words import spell
 from memory_pipeline.stages.vocabulary import Vocabulary
+from memory_pipeline.text.words import join_words
 
 _LONGEST_OBJECT = 60
 
@@ -28,9 +28,9 @@ def proposed_reading(claim: Claim, whole: Assertion, sentence: Sentence, vocabul
         return replace(whole, topic=key)
 
     place = grammar.places.at(nouns, 0, len(nouns)) if key in ("residence", "birthplace", "hometown") else None
-    name = place[1] if place else grammar.aliases.get(tuple(nouns)) or spell(nouns)
+    name = place[1] if place else grammar.aliases.get(tuple(nouns)) or join_words(nouns)
     if single_valued and not place:
-        name = spell(word.text for word in grammar.morphology.words(claim.proposed_object or "")[-len(nouns) :])
+        name = join_words(word.text for word in grammar.morphology.words(claim.proposed_object or "")[-len(nouns) :])
     clause = next((c for c in sentence.clauses if nouns[-1] in sentence.nouns[c.start : c.end]), None)
     tags = frozenset(sentence.tags).union(clause.tags, clause.openings[-1][1]) if clause else frozenset(sentence.tags)
     reading = replace(whole, topic=key, object=name, negated=is_negated(tags))

@@ -6,9 +6,10 @@ from typing import NamedTuple
 from memory_pipeline.schema.enums import Precision
 from memory_pipeline.stages.topics.clauses import Sentence
 from memory_pipeline.stages.topics.figures import NUMERAL, figure
-from memory_pipeline.stages.topics.phrases import Phrases
 from memory_pipeline.stages.topics.places import regions_of
-from memory_pipeline.stages.topics.words import is_han, spell
+from memory_pipeline.text.languages import is_han
+from memory_pipeline.text.phrases import Phrases
+from memory_pipeline.text.words import join_words
 
 WORK_TOOLS = frozenset({"stack", "editor"})
 _VERSIONED = WORK_TOOLS | {"devices"}
@@ -65,11 +66,11 @@ def noun_phrase(sentence: Sentence, start: int, end: int) -> Fill | None:
             return tool._replace(value=numeral[1])
     name = grammar.aliases.get(tuple(nouns))
     if own := sentence.added.ending(nouns):
-        return Fill(name or spell(nouns), own[1], added=True)
+        return Fill(name or join_words(nouns), own[1], added=True)
     head = grammar.object_topics.ending(grammar.nouns(name) if name else nouns)
     if not head and (grammar.vague.ending(sentence.lemmas[start:end]) or NUMERAL.fullmatch(nouns[0])):
         return None
-    return Fill(name or spell(nouns), head and head[1], named=bool(head) or sentence.words[end - 1].capital)
+    return Fill(name or join_words(nouns), head and head[1], named=bool(head) or sentence.words[end - 1].capital)
 
 
 def _is_one_word(sentence: Sentence, start: int, end: int) -> bool:
@@ -109,7 +110,7 @@ def _attribute(sentence: Sentence, start: int, end: int) -> Fill | None:
     ):
         return None
     topics = [topic for _, _, topic in grammar.object_topics.scan(nouns)]
-    name = spell(grammar.aliases.get((noun,), noun) for noun in nouns)
+    name = join_words(grammar.aliases.get((noun,), noun) for noun in nouns)
     return Fill(name, topics[-1] if topics else None) if _is_short(nouns) else None
 
 
@@ -159,7 +160,7 @@ def _name(sentence: Sentence, start: int, end: int) -> Fill | None:
     head = grammar.object_topics.ending(sentence.nouns[first:last])
     if head and head[0] and is_han(texts[-1]) and head[0] == len(texts) - 1:
         head = None  # 小红书 is no book
-    return Fill(spell(texts), head and head[1], named=words[0].capital)
+    return Fill(join_words(texts), head and head[1], named=words[0].capital)
 
 
 def _is_common(sentence: Sentence, start: int, end: int) -> bool:
@@ -228,7 +229,7 @@ def _occupation(sentence: Sentence, start: int, end: int) -> Fill | None:
     if any(_holds(each, sentence, start, end) for each in (grammar.unclear, grammar.not_occupations, grammar.articles)):
         return None
     words = [grammar.aliases.get((noun,), noun) for noun in nouns]
-    return Fill(spell(words if is_han(nouns[-1]) else reversed(words)))
+    return Fill(join_words(words if is_han(nouns[-1]) else reversed(words)))
 
 
 def _member(topic: str) -> Reader:
@@ -242,7 +243,7 @@ def _member(topic: str) -> Reader:
         if not found or not all(word.capital or not word.text.isalpha() for word in sentence.words[found[0] : end]):
             return None
         nouns = sentence.nouns[start:end]
-        return Fill(sentence.grammar.aliases.get(tuple(nouns)) or spell(nouns))
+        return Fill(sentence.grammar.aliases.get(tuple(nouns)) or join_words(nouns))
 
     return read
 
@@ -260,7 +261,7 @@ def _number(sentence: Sentence, start: int, end: int) -> Fill | None:
     """A number with its unit: "about $1,200" and "30 seconds"."""
     number = figure(sentence, start, end)
     if number and end - number[0] <= 2:
-        return Fill(value=spell([number[1], *sentence.nouns[number[0] : end]]))
+        return Fill(value=join_words([number[1], *sentence.nouns[number[0] : end]]))
     amount = _number(sentence, start + 1, end) if not sentence.nouns[start][0].isalnum() and start + 1 < end else None
     return amount and Fill(value=f"{sentence.nouns[start]}{amount.value}")
 

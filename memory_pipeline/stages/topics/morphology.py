@@ -1,22 +1,17 @@
-"""Text as words. A Chinese character counts as a word, so one grammar reads both languages, and any mix of them."""
+"""Words with their contractions and inflection undone."""
 
 import re
-import unicodedata
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from functools import lru_cache
 from itertools import chain
 from typing import Any, NamedTuple
 
-from memory_pipeline.stages.topics.phrases import listed
+from memory_pipeline.text.phrases import listed
+from memory_pipeline.text.verbs import irregular_forms
+from memory_pipeline.text.words import normalise, split_words
 
 # Private-use characters stand in the text for a date and for the name of the claim's subject.
 DATE, SUBJECT = "\ue000", "\ue001"
-_HAN = "\u3400-\u9fff"
-_LETTERS = rf"[^\W{_HAN}]+"
-_TOKEN = re.compile(rf"{_LETTERS}(?:(?:[-.'/@&]|(?<=\d)[,:](?=\d)){_LETTERS})*[+#]*|\S")
-_SPACE_BY_HAN = re.compile(f" (?=[{_HAN}])|(?<=[{_HAN}]) ")
-# People type a space for a comma in Chinese. After a word that needs an object, it is only a space.
-_PAUSE = re.compile(f"(?<=[{_HAN}]{{2}})(?<![在到是去用叫于的吃喝住]) +(?=[{_HAN}]{{3}})")
 _DOUBLES_ITS_END = re.compile(r"[^aeiou]*[aeiou][^aeiouwxy]")
 _SHORTEST_STEM = 3
 
@@ -30,24 +25,6 @@ class Word(NamedTuple):
     capital: bool
 
 
-def is_han(word: str) -> bool:
-    return "\u3400" <= word[0] <= "\u9fff"
-
-
-def spell(words: Iterable[str]) -> str:
-    return _SPACE_BY_HAN.sub("", " ".join(words))
-
-
-def tokens(text: str) -> list[str]:
-    return _TOKEN.findall(_plain(text))
-
-
-def _plain(text: str) -> str:
-    if text.isascii():
-        return text
-    return _PAUSE.sub(",", unicodedata.normalize("NFKC", text).replace("’", "'").replace("‘", "'"))
-
-
 class Morphology:
     """Undoes contractions and inflection. `nouns` are the words that are known as they stand, such as "kubernetes"."""
 
@@ -55,19 +32,19 @@ class Morphology:
         self._spelling = rules["spelling"]
         self._rewrites = [(sign, re.compile(pattern), to) for sign, pattern, to in self._spelling["rewrites"]]
         self._verbs = set(listed(rules["verbs"]))
-        self._irregular = {
-            word: (lemma, form) for form, words in rules["irregular"].items() for word, lemma in words.items()
+        self._irregular = {word: (verb, "done") for word, verb in irregular_forms().items()} | {
+            word: (lemma, form) for form, words in rules["verb_forms"].items() for word, lemma in words.items()
         }
         self._nouns = nouns
         self._wildcards = tuple(wildcards)
         self._analyse = lru_cache(maxsize=50_000)(self._words_of)
 
     def words(self, text: str) -> list[Word]:
-        text = _plain(text)
+        text = normalise(text)
         for sign, pattern, replacement in self._rewrites:
             if sign in text:
                 text = pattern.sub(replacement, text)
-        return list(chain.from_iterable(map(self._analyse, _TOKEN.findall(text))))
+        return list(chain.from_iterable(map(self._analyse, split_words(text))))
 
     def is_verb(self, text: str) -> bool:
         return text in self._verbs or text in self._irregular or self._verb(text) is not None

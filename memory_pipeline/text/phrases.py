@@ -20,7 +20,7 @@ def _expand(entry: str) -> Iterator[str]:
         for option in choice[1].split("|"):
             yield from _expand(entry[: choice.start()] + option + entry[choice.end() :])
     elif entry.strip():
-        yield entry.strip()
+        yield " ".join(entry.split())
 
 
 class Phrases(Generic[Value]):
@@ -60,7 +60,7 @@ class Phrases(Generic[Value]):
         root, free, stop = self._root, 0, len(words)
         for start, word in enumerate(words):
             if word in root and start >= free:
-                # The walk of `at`, in place: this loop is the hottest of the stage.
+                # The walk of `at`, in place: this loop is the hottest of the topics stage.
                 node, end, longest = root[word], start + 1, None
                 while node is not None:
                     if _VALUE in node:
