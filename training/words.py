@@ -7,13 +7,13 @@ from itertools import accumulate
 
 import numpy as np
 import torch
-from memory_pipeline.stages.topics.phrases import listed
 from torch import Tensor
 from torch.nn import functional
 
 from memory_pipeline.judges.features import pair_features, sentence_features
 from memory_pipeline.judges.labels import KEPT_USES, Bearing, Trait, Use
 from memory_pipeline.text import languages
+from memory_pipeline.text.phrases import listed
 from training import losses
 from training.corpus import TOPICS, Sentence, retyped
 from training.examples import Examples

@@ -56,7 +56,7 @@ def backtest(view: View) -> Backtest:
 
 def _replay(view: View, results: Sequence[Result]) -> Iterator[tuple[Forecast, bool]]:
     for done, result in enumerate(results, 1):
-        named_at = next(step.remark.known_from for step in result.plan.steps if step.due_at == result.due_at)
+        named_at = next(each.remark.known_from for each in result.plan.mentions if each.due_at == result.due_at)
         cut = result.due_at - _LEAD_TIME
         if not named_at <= cut < result.settled_at:
             cut = named_at

@@ -1,6 +1,6 @@
 """Reflection: pure functions of what one space knew at one time. They count episodes, and stop at depth 1.
 
-`remarks` chooses the sentences, and `gist` reads each with the `lexicon`. `episodes` and `plans` are built on those,
+`remarks` chooses the sentences, and `parsing` reads each with the `lexicon`. `episodes` and `plans` are built on those,
 and the features on them in turn. No feature reads another's rows.
 """
 

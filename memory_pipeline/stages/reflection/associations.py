@@ -52,7 +52,7 @@ def _pairs(known: Known) -> Iterator[_Pair]:
     told = {id(telling.remark): telling for telling in read_tellings(known)}
     uses: dict[tuple[str, str], list[Remark]] = defaultdict(list)
     for remark in read_remarks(known):
-        own = [clause for clause in remark.gist.clauses if not clause.sense.theirs]
+        own = [clause for clause in remark.parsed.clauses if not clause.sense.theirs]
         for term in {word.term for clause in own for phrase in clause.phrases for word in phrase if not word.broad}:
             uses[remark.subject, term].append(remark)
     rare: dict[tuple[int, int], tuple[Remark, Remark, dict[str, int]]] = {}
@@ -70,30 +70,30 @@ def _pairs(known: Known) -> Iterator[_Pair]:
 def _are_apart(earlier: Remark, later: Remark, telling: Telling | None) -> bool:
     """A later telling of the same occasion is no second episode."""
     happened = telling.days.end - DAY if telling else later.day
-    return happened - earlier.day >= _APART and Cue.RETOLD not in later.gist.cues
+    return happened - earlier.day >= _APART and Cue.RETOLD not in later.parsed.cues
 
 
 def _is_a_warning(remark: Remark) -> bool:
     """A complaint, a lesson or a decision is what a later mishap may go back to."""
-    return remark.gist.went_wrong or any(s.kind in (Kind.LESSON, Kind.DECISION) for s in remark.statements)
+    return remark.parsed.went_wrong or any(s.kind in (Kind.LESSON, Kind.DECISION) for s in remark.statements)
 
 
 def _weigh(earlier: Remark, later: Remark, days_of: dict[str, int]) -> _Pair | None:
     """One rare word is a coincidence, unless it is part of a shared phrase, or both tell of trouble with it."""
     if None not in (earlier.project, later.project) and earlier.project != later.project:
         return None
-    ours, theirs = ({w.term for c in remark.gist.clauses for w in c.words} for remark in (earlier, later))
-    if ours == theirs and earlier.gist.cues == later.gist.cues:
+    ours, theirs = ({w.term for c in remark.parsed.clauses for w in c.words} for remark in (earlier, later))
+    if ours == theirs and earlier.parsed.cues == later.parsed.cues:
         return None  # the same thing, told again
     shared = [
         common
-        for clause in later.gist.clauses
+        for clause in later.parsed.clauses
         for phrase in clause.phrases
         if any(word.term in days_of for word in phrase) and (common := tuple(w for w in phrase if w.term in ours))
     ]
     shared = list(dict.fromkeys(shared))
     words = sum(_count_words(phrase) for phrase in shared)
-    troubled = _is_a_warning(earlier) and later.gist.went_wrong
+    troubled = _is_a_warning(earlier) and later.parsed.went_wrong
     if words + troubled < 2:
         return None
     return _Pair(words + 2 * troubled + sum(1 / days for days in sorted(days_of.values())), earlier, later, shared)

@@ -7,8 +7,8 @@ from itertools import chain, pairwise, starmap
 from typing import NamedTuple
 
 from memory_pipeline.stages.reflection.cues import Cue
-from memory_pipeline.stages.reflection.lexicon import Entry, Word, load_lexicon
-from memory_pipeline.stages.reflection.moves import Move, Sense, make_sense
+from memory_pipeline.stages.reflection.lexicon import Definition, Word, load_lexicon
+from memory_pipeline.stages.reflection.updates import Sense, Update, make_sense
 from memory_pipeline.text.languages import is_han
 
 Phrase = tuple[Word, ...]
@@ -23,7 +23,7 @@ class Clause(NamedTuple):
     phrases: tuple[Phrase, ...]
     words: tuple[Word, ...]  # all of them
     sense: Sense
-    move: Move | None  # its own, or that of a neighbour which names nothing: "…, but I gave up"
+    update: Update | None  # its own, or that of a neighbour which names nothing: "…, but I gave up"
 
 
 class Draft:
@@ -38,26 +38,28 @@ class Draft:
         self.verb: Word | None = None
         self.has_verb = self.verb_next = self.noun_next = self.state_next = False
 
-    def add_cues(self, entry: Entry) -> None:
-        if self.phrase and not entry.joins:
+    def add_cues(self, definition: Definition) -> None:
+        if self.phrase and not definition.joins:
             self._end_phrase()
-        self.cues += entry.cues
-        self.state_next = entry.state_next or (self.state_next and not (entry.cues or entry.noun_next))
-        if entry.noun_next:
+        self.cues += definition.cues
+        self.state_next = definition.state_next or (self.state_next and not (definition.cues or definition.noun_next))
+        if definition.noun_next:
             self.verb_next, self.noun_next = False, True
-        elif entry.verb_next is not None:
-            self.verb_next = entry.verb_next and not self.has_verb
+        elif definition.verb_next is not None:
+            self.verb_next = definition.verb_next and not self.has_verb
             self.noun_next &= not self.verb_next
 
-    def add_word(self, entry: Entry, capitalised: bool) -> None:
-        word, is_state, self.state_next = entry.word, self.state_next and entry.cues == _ONLY_PAST, False
+    def add_word(self, definition: Definition, capitalised: bool) -> None:
+        word, is_state, self.state_next = definition.word, self.state_next and definition.cues == _ONLY_PAST, False
         if is_state:
             return
-        if word and not (self.phrases or self.phrase or entry.person) and _ACTS.isdisjoint(entry.cues):
+        if word and not (self.phrases or self.phrase or definition.person) and _ACTS.isdisjoint(definition.cues):
             self.cues.append(_THING)
-        is_verb = (self.verb_next or (entry.inflected and not self.noun_next)) and not (capitalised or entry.person)
-        if is_verb or entry.cues != _ONLY_PAST:  # "a signed copy" is no past tense
-            self.cues += entry.cues
+        is_verb = (self.verb_next or (definition.inflected and not self.noun_next)) and not (
+            capitalised or definition.person
+        )
+        if is_verb or definition.cues != _ONLY_PAST:  # "a signed copy" is no past tense
+            self.cues += definition.cues
         is_main = is_verb and not self.has_verb
         if word and (not is_main or is_han(word.surface)):
             self.phrase.append(word._replace(name=True) if capitalised else word)
@@ -87,7 +89,7 @@ class Draft:
             words = (self.verb, *words)
         elif sense.cues <= _BARE and all(word.name for word in words):
             phrases = words = ()  # "Thanks, Ana"
-        return Clause(self.verb, phrases, words, sense, sense.move)
+        return Clause(self.verb, phrases, words, sense, sense.update)
 
     def _end_phrase(self) -> None:
         if self.phrase:

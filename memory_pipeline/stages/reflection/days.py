@@ -7,9 +7,9 @@ from typing import Literal, NamedTuple
 from memory_pipeline.dates import Period, resolve
 from memory_pipeline.stages.reflection.clauses import Clause
 from memory_pipeline.stages.reflection.cues import Cue
-from memory_pipeline.stages.reflection.gist import LONGEST_SENTENCE
-from memory_pipeline.stages.reflection.moves import Move
+from memory_pipeline.stages.reflection.parsing import LONGEST_SENTENCE
 from memory_pipeline.stages.reflection.remarks import Remark
+from memory_pipeline.stages.reflection.updates import Update
 
 Lean = Literal["past", "future"] | None
 DAY = timedelta(days=1)
@@ -46,9 +46,9 @@ def happened_on(remark: Remark) -> Days | None:
 
 def named_deadline(remark: Remark, clause: Clause) -> Deadline | None:
     """The last period that it names and that is not over: "moved from the 3rd to the 10th"."""
-    cues = remark.gist.cues
+    cues = remark.parsed.cues
     lean: Lean = "future" if Cue.TIME in clause.sense.cues or Cue.LIMIT in cues or Cue.PAST not in cues else None
-    named = _resolved(remark, lean) if clause.move is Move.POSTPONE else _named(remark, lean)
+    named = _resolved(remark, lean) if clause.update is Update.POSTPONE else _named(remark, lean)
     for days in reversed(named):
         if timedelta(0) < days.end - remark.day < _FURTHEST:
             offset = timedelta(minutes=remark.utc_offset_minutes)
@@ -68,10 +68,10 @@ def _named(remark: Remark, lean: Lean) -> list[Days]:
     """The topics stage has read a claim's dates already. They serve if they lie on the side that is asked for."""
     if remark.correction and (corrected := _resolved(remark.correction, lean)):
         return corrected
-    if Cue.TIME not in remark.gist.cues and not any(s.period_start for s in remark.statements):
+    if Cue.TIME not in remark.parsed.cues and not any(s.period_start for s in remark.statements):
         return []
-    if remark.gist.days_ago is not None and remark.dated and remark.day > date.min:
-        day = remark.day - DAY * remark.gist.days_ago
+    if remark.parsed.days_ago is not None and remark.dated and remark.day > date.min:
+        day = remark.day - DAY * remark.parsed.days_ago
         return [Days(day, day + DAY)]
     stored = [
         Days(remark.day_of(s.period_start), remark.day_of(s.period_end - timedelta.resolution) + DAY)
@@ -84,7 +84,7 @@ def _named(remark: Remark, lean: Lean) -> list[Days]:
 
 
 def _resolved(remark: Remark, lean: Lean) -> list[Days]:
-    periods = _periods(remark.quote, remark.day, lean) if Cue.TIME in remark.gist.cues else []
+    periods = _periods(remark.quote, remark.day, lean) if Cue.TIME in remark.parsed.cues else []
     return [Days(period.start, period.end) for period in periods if remark.dated or not period.relative]
 
 

@@ -14,8 +14,8 @@ from memory_pipeline.stages.reflection.clauses import Clause, Phrase
 from memory_pipeline.stages.reflection.cues import Cue
 from memory_pipeline.stages.reflection.days import DAY, Days, happened_on
 from memory_pipeline.stages.reflection.lexicon import Word
-from memory_pipeline.stages.reflection.moves import OPENING, Move
 from memory_pipeline.stages.reflection.remarks import Remark, once_per_known, read_remarks
+from memory_pipeline.stages.reflection.updates import OPENING, Update
 from memory_pipeline.text.languages import is_han
 
 TIMES_OF_DAY = (Cue.MORNING, Cue.AFTERNOON, Cue.EVENING)
@@ -23,7 +23,7 @@ _ECHO = timedelta(days=2)  # for so long, a telling without a date is taken for 
 _LATELY = timedelta(days=30)
 _LOOK_BACK = 50  # episodes of one activity
 _ANCHORS = frozenset({Cue.TIME, Cue.AGAIN, Cue.JUST, Cue.OMITTED})  # they tie a sentence to one occasion
-_CALLED_OFF = frozenset({Move.BLOCK, Move.POSTPONE, Move.DROP})
+_CALLED_OFF = frozenset({Update.BLOCK, Update.POSTPONE, Update.DROP})
 
 
 class Activity(NamedTuple):
@@ -70,7 +70,7 @@ def find_episodes(known: Known) -> dict[Activity, list[Episode]]:
             if same := sought.start < until and _retold(episodes[activity], sought, remark.project):
                 _add_telling(same, telling)
             else:
-                went_wrong = remark.gist.went_wrong and not omitted
+                went_wrong = remark.parsed.went_wrong and not omitted
                 episodes[activity].append(
                     Episode(telling.days, word, phrase, [remark], went_wrong, telling.circumstances)
                 )
@@ -79,7 +79,7 @@ def find_episodes(known: Known) -> dict[Activity, list[Episode]]:
 
 
 def _tells_of_an_occasion(remark: Remark) -> bool:
-    cues = remark.gist.cues
+    cues = remark.parsed.cues
     if Cue.HABIT in cues or remark.reported:
         return False
     if any(s.timing is Timing.OCCASION or s.kind is Kind.EVENT for s in remark.statements):
@@ -88,13 +88,13 @@ def _tells_of_an_occasion(remark: Remark) -> bool:
         return False
     # Without the extractor's word for it, it takes two signs.
     notable = Cue.TODAY in cues or Cue.AGAIN in cues
-    notable = notable and any(c.sense.not_done or any(word.listed for word in c.words) for c in remark.gist.clauses)
-    mishap = remark.gist.went_wrong or Cue.OMITTED in cues
+    notable = notable and any(c.sense.not_done or any(word.listed for word in c.words) for c in remark.parsed.clauses)
+    mishap = remark.parsed.went_wrong or Cue.OMITTED in cues
     return (Cue.PAST in cues) + (Cue.TIME in cues or Cue.JUST in cues) + (Cue.AGAIN in cues) + mishap + notable >= 2
 
 
 def tell(remark: Remark) -> Telling:
-    cues, today = remark.gist.cues, remark.day
+    cues, today = remark.parsed.cues, remark.day
     named = happened_on(remark)
     days = named or Days(_before(today, _LATELY) if Cue.LONG_AGO in cues else today, today + DAY)
     circumstances = {}
@@ -109,7 +109,7 @@ def tell(remark: Remark) -> Telling:
 
 def _time_of_day(remark: Remark) -> str | None:
     """The clock tells when something was said. Only after "just" is that also when it happened."""
-    cues = remark.gist.cues
+    cues = remark.parsed.cues
     for cue in TIMES_OF_DAY:
         if cue in cues:
             return cue.value
@@ -120,19 +120,19 @@ def _time_of_day(remark: Remark) -> str | None:
 
 
 def _activities(remark: Remark) -> Iterator[tuple[Word, Phrase, bool]]:
-    gist = remark.gist
+    parsed = remark.parsed
     seen: set[str] = set()
-    anchored = gist.went_wrong or not gist.cues.isdisjoint(_ANCHORS)
-    for clause in gist.clauses:
+    anchored = parsed.went_wrong or not parsed.cues.isdisjoint(_ANCHORS)
+    for clause in parsed.clauses:
         sense = clause.sense
-        called_off = clause.move in _CALLED_OFF and not sense.impersonal
-        skipped = called_off and clause.move is Move.DROP and not sense.cues.isdisjoint((Cue.AGAIN, Cue.TODAY))
-        if clause.move in OPENING or (called_off and not skipped) or sense.hedged:
+        called_off = clause.update in _CALLED_OFF and not sense.impersonal
+        skipped = called_off and clause.update is Update.DROP and not sense.cues.isdisjoint((Cue.AGAIN, Cue.TODAY))
+        if clause.update in OPENING or (called_off and not skipped) or sense.hedged:
             return
         happened = (
             Cue.PAST in sense.cues
             or sense.went_wrong
-            or (anchored and (clause is gist.clauses[0] or Cue.TODAY in sense.cues))
+            or (anchored and (clause is parsed.clauses[0] or Cue.TODAY in sense.cues))
         )
         if happened and not sense.theirs and Cue.NOT_YET not in sense.cues:
             for word, phrase in _heads(clause, with_any_noun=(anchored and not seen) or Cue.OMITTED in sense.cues):
@@ -160,7 +160,7 @@ def _heads(clause: Clause, *, with_any_noun: bool) -> Iterator[tuple[Word, Phras
 
 def _could_retell(telling: Telling) -> Days:
     """The days of the episodes that this may be another telling of."""
-    cues, days = telling.remark.gist.cues, telling.days
+    cues, days = telling.remark.parsed.cues, telling.days
     if telling.named or (Cue.RETOLD not in cues and not cues.isdisjoint((Cue.AGAIN, Cue.JUST))):
         return days
     return Days(date.min if Cue.RETOLD in cues else _before(days.start, _ECHO), days.end)
@@ -178,7 +178,7 @@ def _retold(episodes: list[Episode], sought: Days, project: str | None) -> Episo
 
 def _add_telling(episode: Episode, telling: Telling) -> None:
     episode.remarks.append(telling.remark)
-    episode.went_wrong |= telling.remark.gist.went_wrong
+    episode.went_wrong |= telling.remark.parsed.went_wrong
     if telling.named:
         episode.days = Days(max(episode.days.start, telling.days.start), min(episode.days.end, telling.days.end))
         episode.circumstances = telling.circumstances | episode.circumstances

@@ -11,26 +11,26 @@ from memory_pipeline.schema.enums import Action
 from memory_pipeline.schema.evidence import Decision
 from memory_pipeline.schema.reflection import LoopState
 from memory_pipeline.stages.known import Known
-from memory_pipeline.stages.reflection.aims import Aim
 from memory_pipeline.stages.reflection.clauses import Clause
 from memory_pipeline.stages.reflection.cues import Cue
 from memory_pipeline.stages.reflection.days import DAY, happened_on, named_deadline
+from memory_pipeline.stages.reflection.goals import Goal
 from memory_pipeline.stages.reflection.lexicon import load_lexicon
-from memory_pipeline.stages.reflection.moves import CLOSING, OPENING, Move
 from memory_pipeline.stages.reflection.openings import clauses_of, is_firm
 from memory_pipeline.stages.reflection.plans import OPENS, Plan, has_faded
 from memory_pipeline.stages.reflection.remarks import Remark, once_per_known, read_remarks
+from memory_pipeline.stages.reflection.updates import CLOSING, OPENING, Update
 
 _REMEMBERED_FOR = timedelta(days=365)  # so long after its last mention, a plan can still be closed
 _PLANS_A_TERM = 6  # the newest, which keeps the work linear
-_BY_OTHERS_TOO = frozenset({Move.ARRIVE, Move.POSTPONE})
-_SETBACKS = frozenset({Move.BLOCK, Move.POSTPONE})
-_REPORTED_ENDS = frozenset({Move.DROP, Move.FINISH})
-_ENDS = CLOSING | {Move.HAPPEN}
+_BY_OTHERS_TOO = frozenset({Update.ARRIVE, Update.POSTPONE})
+_SETBACKS = frozenset({Update.BLOCK, Update.POSTPONE})
+_REPORTED_ENDS = frozenset({Update.DROP, Update.FINISH})
+_ENDS = CLOSING | {Update.HAPPEN}
 _LONG_BEFORE = timedelta(days=31)
-_SETS_A_DATE = OPENING | {Move.POSTPONE}
+_SETS_A_DATE = OPENING | {Update.POSTPONE}
 # How much of a plan's words a clause must name: a third if it says what became of something, else half.
-_LEAST_SHARE: dict[Move | None, float] = dict.fromkeys(CLOSING | _SETBACKS, 0.3)
+_LEAST_SHARE: dict[Update | None, float] = dict.fromkeys(CLOSING | _SETBACKS, 0.3)
 
 
 @once_per_known
@@ -60,11 +60,11 @@ class _Follower:
             # What others owe the speaker is the speaker's own wait: "They haven't replied".
             if (
                 (sense.theirs or remark.reported)
-                and clause.move not in _BY_OTHERS_TOO
+                and clause.update not in _BY_OTHERS_TOO
                 and Cue.REPLIED not in sense.cues
             ):
                 continue
-            if not self._follow(remark, clause) and clause.move in OPENS and not opened:
+            if not self._follow(remark, clause) and clause.update in OPENS and not opened:
                 opened = self._open(remark, clause)
 
     def close(self, decision: Decision) -> None:
@@ -77,15 +77,15 @@ class _Follower:
     def _follow(self, remark: Remark, clause: Clause) -> bool:
         """Add the clause to the plan that it is about, if there is one."""
         cues = clause.sense.cues
-        if clause.move is Move.PLAN and Cue.DECIDED in cues and Cue.DROPPED in cues:
+        if clause.update is Update.PLAN and Cue.DECIDED in cues and Cue.DROPPED in cues:
             # "I've decided to give up the guitar" ends a plan to learn it, and otherwise is a plan itself.
-            giving_up = clause._replace(move=Move.DROP)
+            giving_up = clause._replace(update=Update.DROP)
             if (plan := self._find(remark, giving_up)) and Cue.DROPPED not in plan.sense.cues:
                 self._advance(plan, remark, giving_up)
                 return True
         elif _may_be_an_answer(remark, clause):
-            answer = clause._replace(move=Move.ARRIVE)
-            least = _LEAST_SHARE[Move.ARRIVE] if clause.move else 1.0
+            answer = clause._replace(update=Update.ARRIVE)
+            least = _LEAST_SHARE[Update.ARRIVE] if clause.update else 1.0
             if (plan := self._find(remark, answer, least)) and plan.waits:
                 self._advance(plan, remark, answer)
                 return True
@@ -94,18 +94,18 @@ class _Follower:
         return plan is not None
 
     def _open(self, remark: Remark, clause: Clause) -> bool:
-        deadline, waits = named_deadline(remark, clause), clause.move is Move.WAIT
-        aim = Aim.of_wait(clause, remark.gist.clauses) if waits else Aim.of(clause)
-        if remark.correction and (meant := remark.correction.gist.clauses):
-            aim = Aim.of(meant[0]._replace(verb=clause.verb))
-        if not (aim.telling or len(clause.words) > 1 or (clause.phrases and (deadline or waits))):
+        deadline, waits = named_deadline(remark, clause), clause.update is Update.WAIT
+        goal = Goal.of_wait(clause, remark.parsed.clauses) if waits else Goal.of(clause)
+        if remark.correction and (meant := remark.correction.parsed.clauses):
+            goal = Goal.of(meant[0]._replace(verb=clause.verb))
+        if not (goal.telling or len(clause.words) > 1 or (clause.phrases and (deadline or waits))):
             return False
         id = derive_id("l", self.space, remark.evidence_id, remark.start)
-        plan = Plan(id, aim, clause.sense, waits, is_firm(remark, clause, deadline))
-        plan.add_step(remark, clause.move, deadline)
+        plan = Plan(id, goal, clause.sense, waits, is_firm(remark, clause, deadline))
+        plan.add_mention(remark, clause.update, deadline)
         self.plans.append(plan)
         self._stated_in[remark.evidence_id].append((remark, plan))
-        for term in aim.keys:
+        for term in goal.keys:
             self._open_by_term[remark.subject].setdefault(term, deque(maxlen=_PLANS_A_TERM)).append(plan)
         return True
 
@@ -115,33 +115,33 @@ class _Follower:
         terms = {word.term for word in clause.words}
         if not (keys := by_term.keys() & terms):
             return None
-        least = least or _LEAST_SHARE.get(clause.move, 0.5)
+        least = least or _LEAST_SHARE.get(clause.update, 0.5)
         ranked = [
-            (share, plan.steps[-1].remark.observed_at, plan.id, plan)
+            (share, plan.mentions[-1].remark.observed_at, plan.id, plan)
             for plan in set().union(*[by_term[key] for key in keys])
-            if (share := plan.aim.share_named(terms)) >= least and _is_within_reach(plan, remark, clause.move)
+            if (share := plan.goal.share_named(terms)) >= least and _is_within_reach(plan, remark, clause.update)
         ]
         for share, _, _, plan in sorted(ranked, reverse=True):
-            if _fits(plan, clause, share, terms) and plan.aim.is_subject_of(clause, terms):
+            if _fits(plan, clause, share, terms) and plan.goal.is_subject_of(clause, terms):
                 return plan
         return None
 
     def _advance(self, plan: Plan, remark: Remark, clause: Clause) -> None:
-        move = clause.move
-        if plan.steps[-1].remark.evidence_id == remark.evidence_id and move not in _SETBACKS:
+        update = clause.update
+        if plan.mentions[-1].remark.evidence_id == remark.evidence_id and update not in _SETBACKS:
             return
-        deadline = named_deadline(remark, clause) if move in _SETS_A_DATE else None
-        plan.add_step(remark, move, deadline)
-        if move in OPENS:
+        deadline = named_deadline(remark, clause) if update in _SETS_A_DATE else None
+        plan.add_mention(remark, update, deadline)
+        if update in OPENS:
             plan.firm = plan.firm or is_firm(remark, clause, deadline)
             self._stated_in[remark.evidence_id].append((remark, plan))
         elif ending := _ending(plan, remark, clause):
-            plan.firm |= move in _REPORTED_ENDS and not plan.sense.impersonal
+            plan.firm |= update in _REPORTED_ENDS and not plan.sense.impersonal
             self._end(plan, ending)
 
     def _end(self, plan: Plan, ending: LoopState) -> None:
         plan.ending = ending
-        for term in plan.aim.keys:
+        for term in plan.goal.keys:
             if plan in (listed := self._open_by_term[plan.opener.subject][term]):
                 listed.remove(plan)
 
@@ -151,62 +151,64 @@ def _may_be_an_answer(remark: Remark, clause: Clause) -> bool:
     cues = clause.sense.cues
     if Cue.DECIDED in cues and clause.sense.impersonal:
         return True  # "Globex decided to hire me"
-    if clause.move not in (None, Move.HAPPEN) or Cue.CHASED in cues or Cue.HEDGE in remark.gist.cues:
+    if clause.update not in (None, Update.HAPPEN) or Cue.CHASED in cues or Cue.HEDGE in remark.parsed.cues:
         return False
-    is_news = Cue.NEWS in remark.gist.cues or remark.quote.endswith(("!", "！"))
+    is_news = Cue.NEWS in remark.parsed.cues or remark.quote.endswith(("!", "！"))
     return (Cue.FINE in cues and Cue.PAST in cues) or (is_news and not clause.verb and Cue.TIME not in cues)
 
 
-def _is_within_reach(plan: Plan, remark: Remark, move: Move | None) -> bool:
-    last = plan.steps[-1]
+def _is_within_reach(plan: Plan, remark: Remark, update: Update | None) -> bool:
+    last = plan.mentions[-1]
     if remark.project and plan.opener.project not in (None, remark.project):
         return False
     if not has_faded(remark.observed_at, last.remark.observed_at, last.due_at):
         return True
     # A faded plan can be closed or taken up again. But once its date is long past, the same words are a new plan.
-    revives = move in _ENDS or (move is not None and last.due_at is None)
+    revives = update in _ENDS or (update is not None and last.due_at is None)
     return revives and remark.observed_at - last.remark.observed_at <= _REMEMBERED_FOR
 
 
 def _fits(plan: Plan, clause: Clause, share: float, terms: Set[str]) -> bool:
-    aim, move = plan.aim, clause.move
-    other_verb = clause.verb if aim.verb and aim.verb not in terms else None
-    if move in OPENING:
-        restated = Aim.of(clause).things
-        return not other_verb and 2 * len(restated & aim.things) >= len(restated)
-    if move is Move.FINISH:
-        names_another = share < 0.5 and any(word.name and word.term not in aim.things for word in clause.words)
+    goal, update = plan.goal, clause.update
+    other_verb = clause.verb if goal.verb and goal.verb not in terms else None
+    if update in OPENING:
+        restated = Goal.of(clause).things
+        return not other_verb and 2 * len(restated & goal.things) >= len(restated)
+    if update is Update.FINISH:
+        names_another = share < 0.5 and any(word.name and word.term not in goal.things for word in clause.words)
         return not (names_another or (other_verb and other_verb.participle))  # reading it is not writing it
     if clause.sense.only_declines:
-        return share >= 0.5 and (not clause.verb or clause.verb.term in (aim.verb, *aim.things))
-    if move is Move.DROP or move in _SETBACKS or (move is Move.ARRIVE and plan.waits):
+        return share >= 0.5 and (not clause.verb or clause.verb.term in (goal.verb, *goal.things))
+    if update is Update.DROP or update in _SETBACKS or (update is Update.ARRIVE and plan.waits):
         return True
-    return bool(move or aim.telling) and (share > 0.5 or (share == 0.5 and aim.verb in terms))
+    return bool(update or goal.telling) and (share > 0.5 or (share == 0.5 and goal.verb in terms))
 
 
 def _ending(plan: Plan, remark: Remark, clause: Clause) -> LoopState | None:
-    move, in_both = clause.move, plan.sense.cues & clause.sense.cues
-    if move is Move.DROP:
+    update, in_both = clause.update, plan.sense.cues & clause.sense.cues
+    if update is Update.DROP:
         return LoopState.RESOLVED if Cue.DROPPED in in_both else LoopState.ABANDONED  # "I plan to quit smoking"
-    if move is Move.FINISH or (move is Move.ARRIVE and plan.waits):
+    if update is Update.FINISH or (update is Update.ARRIVE and plan.waits):
         return LoopState.RESOLVED
-    has_begun = move is Move.PROGRESS and Cue.BEGIN in in_both
-    is_passive = move is None and clause.words[-1].past and not clause.sense.hedged  # "The bill is paid"
-    if not (move in _ENDS or has_begun or is_passive) or clause.sense.not_done:
+    has_begun = update is Update.PROGRESS and Cue.BEGIN in in_both
+    is_passive = update is None and clause.words[-1].past and not clause.sense.hedged  # "The bill is paid"
+    if not (update in _ENDS or has_begun or is_passive) or clause.sense.not_done:
         return None
     only_asked = Cue.CHASED in clause.sense.cues and not clause.sense.impersonal
-    fulfils = not only_asked if plan.waits and move else _is_same_action(plan.aim, clause)
+    fulfils = not only_asked if plan.waits and update else _is_same_action(plan.goal, clause)
     return LoopState.RESOLVED if fulfils and not _happened_before(plan, remark) else None
 
 
-def _is_same_action(aim: Aim, clause: Clause) -> bool:
-    if clause.move is Move.ARRIVE and not clause.verb and aim.verb in load_lexicon().obtaining:
+def _is_same_action(goal: Goal, clause: Clause) -> bool:
+    if clause.update is Update.ARRIVE and not clause.verb and goal.verb in load_lexicon().obtaining:
         return True  # "I plan to buy a bike", "I got a bike"
-    return any(word.term == aim.verb for word in clause.words) or bool(clause.move and not (aim.verb or clause.verb))
+    return any(word.term == goal.verb for word in clause.words) or bool(
+        clause.update and not (goal.verb or clause.verb)
+    )
 
 
 def _happened_before(plan: Plan, remark: Remark) -> bool:
     days, opened = happened_on(remark), plan.opener.day
     if days is None:
-        return Cue.LONG_AGO in remark.gist.cues and remark.day - opened <= DAY  # "I recently…"
+        return Cue.LONG_AGO in remark.parsed.cues and remark.day - opened <= DAY  # "I recently…"
     return days.end <= opened or opened - days.start > _LONG_BEFORE

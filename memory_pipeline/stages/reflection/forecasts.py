@@ -11,14 +11,14 @@ from memory_pipeline.schema.reflection import ENOUGH_EPISODES, Forecast, LoopSta
 from memory_pipeline.stages.known import Known
 from memory_pipeline.stages.reflection.days import happened_on
 from memory_pipeline.stages.reflection.following import follow_plans
-from memory_pipeline.stages.reflection.moves import Move
-from memory_pipeline.stages.reflection.plans import Plan, Step
+from memory_pipeline.stages.reflection.plans import Mention, Plan
 from memory_pipeline.stages.reflection.remarks import Remark, once_per_known
 from memory_pipeline.stages.reflection.rows import evidence_ids, grounds, shorten, templates
+from memory_pipeline.stages.reflection.updates import Update
 
 MOST_COMPARED = 50  # the latest
 _SEARCHED = 500
-_STILL_OPEN = (Move.NOT_DONE, Move.PLAN, Move.BLOCK, Move.PROGRESS, Move.WAIT)
+_STILL_OPEN = (Update.NOT_DONE, Update.PLAN, Update.BLOCK, Update.PROGRESS, Update.WAIT)
 
 
 class Result(NamedTuple):
@@ -39,7 +39,7 @@ def make_forecasts(known: Known) -> list[Forecast]:
     forecasts = [
         _forecast(known, plan, due_at, earlier[plan.opener.subject, plan.waits])
         for plan in follow_plans(known)
-        if not plan.ending and (due_at := plan.steps[-1].due_at) and due_at > known.known_at
+        if not plan.ending and (due_at := plan.mentions[-1].due_at) and due_at > known.known_at
     ]
     return sorted(forecasts, key=lambda forecast: (forecast.due_at, forecast.id))
 
@@ -50,18 +50,20 @@ def find_results(known: Known) -> list[Result]:
     results = [
         result
         for plan in follow_plans(known)
-        for due_at in dict.fromkeys(step.due_at for step in plan.steps)
+        for due_at in dict.fromkeys(mention.due_at for mention in plan.mentions)
         if due_at and (result := _result(plan, due_at))
     ]
     return sorted(results, key=lambda result: result.settled_at)
 
 
 def _result(plan: Plan, due_at: datetime) -> Result | None:
-    for before, step in pairwise(plan.steps):
-        said_at = step.remark.observed_at
-        if before.due_at == due_at and (step.move is Move.POSTPONE or (step.move in _STILL_OPEN and said_at >= due_at)):
-            return Result(plan, due_at, True, said_at, step.remark)
-    last, closed_at = plan.steps[-1], plan.closed_at
+    for before, mention in pairwise(plan.mentions):
+        said_at = mention.remark.observed_at
+        if before.due_at == due_at and (
+            mention.update is Update.POSTPONE or (mention.update in _STILL_OPEN and said_at >= due_at)
+        ):
+            return Result(plan, due_at, True, said_at, mention.remark)
+    last, closed_at = plan.mentions[-1], plan.closed_at
     if closed_at is None or last.due_at != due_at:
         return None
     if plan.ending is LoopState.ABANDONED or closed_at < due_at:
@@ -74,7 +76,7 @@ def _result(plan: Plan, due_at: datetime) -> Result | None:
 
 def _comparable(plan: Plan, distance: timedelta, earlier: list[Result]) -> Iterator[Result]:
     """The plans that were open at this distance from their own deadline, and as blocked or put off as this one."""
-    now, seen = plan.steps[-1], {plan}
+    now, seen = plan.mentions[-1], {plan}
     for result in islice(reversed(earlier), _SEARCHED):
         if result.plan in seen or result.due_at - result.plan.opener.observed_at < distance:
             continue
@@ -85,8 +87,8 @@ def _comparable(plan: Plan, distance: timedelta, earlier: list[Result]) -> Itera
             yield result
 
 
-def _standing(plan: Plan, moment: datetime) -> Step | None:
-    return next((step for step in reversed(plan.steps) if step.remark.known_from <= moment), None)
+def _standing(plan: Plan, moment: datetime) -> Mention | None:
+    return next((mention for mention in reversed(plan.mentions) if mention.remark.known_from <= moment), None)
 
 
 def _forecast(known: Known, plan: Plan, due_at: datetime, earlier: list[Result]) -> Forecast:
@@ -100,7 +102,7 @@ def _forecast(known: Known, plan: Plan, due_at: datetime, earlier: list[Result])
         slipped=len(slipped), comparable=len(compared), probability=probability
     )
     due = opener.day_of(due_at - timedelta.resolution)
-    own = [step.remark for step in plan.steps]
+    own = [mention.remark for mention in plan.mentions]
     others = [remark for result in compared for remark in (result.plan.opener, result.told_by)]
     wording = words["forecast"].format(quote=shorten(opener.quote), due=due, record=record)
     columns = grounds(known, wording, own, beside=others, since=max((r.settled_at for r in compared), default=None))

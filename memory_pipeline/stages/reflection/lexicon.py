@@ -40,7 +40,7 @@ class Word(NamedTuple):
 
 
 @dataclass(frozen=True, slots=True)
-class Entry:
+class Definition:
     """What one phrase does in a sentence."""
 
     cues: tuple[Cue, ...] = ()
@@ -57,7 +57,7 @@ class Entry:
     verb_next: bool | None = None
 
 
-_SKIPPED, _DATE = Entry(), Entry((Cue.TIME,))
+_SKIPPED, _DATE = Definition(), Definition((Cue.TIME,))
 
 
 class Lexicon:
@@ -78,30 +78,32 @@ class Lexicon:
             self._particles[verb].add(particle)
         self._object_starts = set(_listed("object_starts"))
         self._numerals, self._counters = set(_listed("numerals")), set(_listed("counters"))
-        self._unlisted = lru_cache(maxsize=1 << 16)(self._word_entry)
-        self._phrases = Phrases((_phrase_tokens(phrase), entry) for phrase, entry in reversed(self._entries().items()))
+        self._unlisted = lru_cache(maxsize=1 << 16)(self._define_word)
+        self._phrases = Phrases(
+            (_phrase_tokens(phrase), definition) for phrase, definition in reversed(self._definitions().items())
+        )
 
-    def read(self, sentence: str) -> list[tuple[str, Entry | None]]:
-        """Each longest phrase, by its first token. A Chinese character that is in no phrase has no entry."""
+    def read(self, sentence: str) -> list[tuple[str, Definition | None]]:
+        """Each longest phrase: its first token and its definition. An unlisted Chinese character has none."""
         tokens = _tokens(sentence)
         lowered = [*map(str.lower, tokens), ""]
         tokens[:1] = lowered[:1] if tokens else []  # a capital there makes no name
         if not self._particles.keys().isdisjoint(lowered):
             self._rejoin_particles(tokens, lowered)
-        entries = []
+        definitions = []
         start, count = 0, len(tokens)
         while start < count:
             token = lowered[start]
-            end, entry = self._phrases.at(lowered, start, count) or (start + 1, None)
-            if entry is None and token[0].isdigit():
-                entry = self._number(token, lowered[end])
-            elif entry is None and not is_han(token):
-                entry = self._unlisted(token)
-            elif entry is None and token in self._counters and lowered[start - 1] in self._numerals:
-                entry = _SKIPPED
-            entries.append((tokens[start], entry))
+            end, definition = self._phrases.at(lowered, start, count) or (start + 1, None)
+            if definition is None and token[0].isdigit():
+                definition = self._number(token, lowered[end])
+            elif definition is None and not is_han(token):
+                definition = self._unlisted(token)
+            elif definition is None and token in self._counters and lowered[start - 1] in self._numerals:
+                definition = _SKIPPED
+            definitions.append((tokens[start], definition))
             start = end
-        return entries
+        return definitions
 
     def pair(self, first: str, second: str) -> Word:
         """Two Chinese characters as a word, in either order, because an object often moves before its verb: 书还了."""
@@ -121,31 +123,31 @@ class Lexicon:
                     if lowered[at] in _BREAKS:
                         break
 
-    def _number(self, token: str, following: str) -> Entry:
+    def _number(self, token: str, following: str) -> Definition:
         _, unit = self._phrases.at([following], 0, 1) or (0, _SKIPPED)
         if not (token := token.replace(",", "")).isdigit() or Cue.TIME in unit.cues:
             return _DATE
-        return Entry(word=Word(token, token, broad=True, name=True))
+        return Definition(word=Word(token, token, broad=True, name=True))
 
-    def _entries(self) -> dict[str, Entry]:
+    def _definitions(self) -> dict[str, Definition]:
         compounds = (phrase for _, phrase in _section("words") if " " in phrase or is_han(phrase))
-        entries = {phrase: self._word_entry(phrase) for phrase in (*self._synonyms, *compounds)}
+        definitions = {phrase: self._define_word(phrase) for phrase in (*self._synonyms, *compounds)}
         cues = defaultdict(list, {mark: [Cue.BREAK] for mark in _BREAKS})
         for key, phrase in _section("cues"):
             cues[phrase].append(Cue(key))
-        entries |= {phrase: self._cue_entry(phrase, own) for phrase, own in cues.items()}
+        definitions |= {phrase: self._define_cue(phrase, own) for phrase, own in cues.items()}
         for name in languages.LANGUAGES:
             for weekday, names in enumerate(languages.load(name, SUBJECT)["wording"]["weekday_words"]):
-                entries |= dict.fromkeys(listed(names), replace(_DATE, weekday=weekday))
-        return entries
+                definitions |= dict.fromkeys(listed(names), replace(_DATE, weekday=weekday))
+        return definitions
 
-    def _cue_entry(self, phrase: str, cues: Sequence[Cue]) -> Entry:
+    def _define_cue(self, phrase: str, cues: Sequence[Cue]) -> Definition:
         # A cue is no word, unless the files list it as one too: "fixed", "my mother".
-        word = self._word_entry(phrase.rpartition(" ")[2] if Cue.OTHER in cues else phrase).word
+        word = self._define_word(phrase.rpartition(" ")[2] if Cue.OTHER in cues else phrase).word
         past = self._is_past(phrase.partition(" ")[0])
         # An English word in a Chinese clause is a noun.
         verb_next = not is_han(phrase) and not _BEFORE_A_VERB.isdisjoint(cues)
-        return Entry(
+        return Definition(
             cues=(*(cue for cue in cues if cue not in _ONLY_FRAME), *([Cue.PAST] if past else ())),
             word=word if word and (word.broad or word.listed) else None,
             inflected=past,
@@ -158,20 +160,20 @@ class Lexicon:
             verb_next=verb_next or (None if _BEFORE_AN_OBJECT.isdisjoint(cues) else False),
         )
 
-    def _word_entry(self, phrase: str) -> Entry:
+    def _define_word(self, phrase: str) -> Definition:
         """What a lower-case word does when it is no cue."""
         first, stem, base = phrase.partition(" ")[0], self._stem(phrase), self._verb_of.get(phrase, phrase)
         is_adverb = phrase == first and phrase.endswith(self._adverb_endings) and phrase not in self._not_adverbs
         if is_adverb:
             return _SKIPPED
         if (stem, base) in self._vague and phrase not in self._synonyms:
-            return Entry(joins=True)
+            return Definition(joins=True)
         cues = (Cue.PAST,) if self._is_past(first) else ()
         participle = first.endswith(self._participle_endings)
         term, light = self._term(phrase), (stem, base) in self._light
         is_listed = stem in self._term_of
         word = None if light else Word(term, phrase, term in self._broad, is_listed, participle, past=bool(cues))
-        return Entry(cues, word, light, inflected=bool(cues) or participle)
+        return Definition(cues, word, light, inflected=bool(cues) or participle)
 
     def _forms(self, key: str) -> set[tuple[str, str]]:
         """The listed words' stems and spellings. A stem alone would take "importer" for "important"."""

@@ -34,7 +34,7 @@ def later(loop: Loop, now: datetime) -> Loop:
 
 
 def _loop(known: Known, plan: Plan) -> Loop:
-    opener, last, decision = plan.opener, plan.steps[-1], plan.decision
+    opener, last, decision = plan.opener, plan.mentions[-1], plan.decision
     loop = Loop(
         id=plan.id,
         state=plan.ending or (LoopState.BLOCKED if last.blocked else LoopState.WAITING),
@@ -47,7 +47,9 @@ def _loop(known: Known, plan: Plan) -> Loop:
         closed_at=plan.closed_at,
         closing_quote=last.remark.quote if plan.ending and not decision else None,
         note=decision.note if decision else None,
-        **grounds(known, "", [step.remark for step in plan.steps], since=decision.observed_at if decision else None),
+        **grounds(
+            known, "", [mention.remark for mention in plan.mentions], since=decision.observed_at if decision else None
+        ),
     )
     state = _state_at(known.known_at, loop)
     return replace(loop, state=state, wording=_wording(loop, state))

@@ -12,8 +12,8 @@ from memory_pipeline.schema.evidence import OWNER, Message
 from memory_pipeline.schema.frames import from_frame
 from memory_pipeline.stages.known import Known
 from memory_pipeline.stages.reflection.cues import Cue
-from memory_pipeline.stages.reflection.gist import read_gist
 from memory_pipeline.stages.reflection.lexicon import in_first_person
+from memory_pipeline.stages.reflection.parsing import parse_sentence
 from memory_pipeline.stages.reflection.remarks import Remark, read_standing_claims
 from memory_pipeline.stages.topics import file_under_topics
 from memory_pipeline.text.sentences import sentence_spans
@@ -39,8 +39,8 @@ def read_notes(known: Known) -> list[Remark]:
         for start, end in sentence_spans(m.text):
             quote = m.text[start:end].lstrip(_LIST_MARKS)
             whence = (AGENT, m.project, m.observed_at, m.observed_at, m.utc_offset_minutes, m.dated)
-            if (gist := read_gist(in_first_person(quote))).clauses and not quote.endswith(("?", "？")):
-                notes.append(Remark(m.id, end - len(quote), end, quote, gist, *whence))
+            if (parsed := parse_sentence(in_first_person(quote))).clauses and not quote.endswith(("?", "？")):
+                notes.append(Remark(m.id, end - len(quote), end, quote, parsed, *whence))
     return notes
 
 
@@ -77,12 +77,12 @@ def _positions(known: Known, remark: Remark, parts: Sequence[Assignment | Statem
             yield _Position((part.topic, part.object), remark, part.value, part.negated)
             if known.vocabulary.topic(part.topic).single_valued and not part.negated:
                 yield _Position(part.topic, remark, part.object, False)
-    gist = remark.gist
-    if Cue.PAST not in gist.cues and Cue.HEDGE not in gist.cues:
-        terms = {word.term for clause in gist.clauses for word in clause.words}
+    parsed = remark.parsed
+    if Cue.PAST not in parsed.cues and Cue.HEDGE not in parsed.cues:
+        terms = {word.term for clause in parsed.clauses for word in clause.words}
         numbers = frozenset(term for term in terms if term.isdigit())
-        negated = sum(clause.sense.not_done for clause in gist.clauses) == 1
-        yield _Position((frozenset(terms - numbers), gist.weekday), remark, numbers or None, negated)
+        negated = sum(clause.sense.not_done for clause in parsed.clauses) == 1
+        yield _Position((frozenset(terms - numbers), parsed.weekday), remark, numbers or None, negated)
 
 
 def _conflict(new: _Position, earlier: _Position) -> bool:

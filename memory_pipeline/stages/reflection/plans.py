@@ -1,4 +1,4 @@
-"""A plan, deadline or wait, with each step of its history."""
+"""A plan, deadline or wait, with each mention of it."""
 
 from dataclasses import dataclass, field
 from datetime import datetime, timedelta
@@ -6,22 +6,22 @@ from typing import NamedTuple
 
 from memory_pipeline.schema.evidence import Decision, Span
 from memory_pipeline.schema.reflection import LoopState
-from memory_pipeline.stages.reflection.aims import Aim
 from memory_pipeline.stages.reflection.days import Deadline
-from memory_pipeline.stages.reflection.moves import OPENING, Move, Sense
+from memory_pipeline.stages.reflection.goals import Goal
 from memory_pipeline.stages.reflection.remarks import Remark
+from memory_pipeline.stages.reflection.updates import OPENING, Sense, Update
 
 FADES_AFTER = timedelta(days=90)
 FADES_AFTER_DEADLINE = timedelta(days=30)
-OPENS = OPENING | {Move.BLOCK}
-_UNBLOCKS = frozenset({Move.PROGRESS, Move.HAPPEN})
+OPENS = OPENING | {Update.BLOCK}
+_UNBLOCKS = frozenset({Update.PROGRESS, Update.HAPPEN})
 
 
-class Step(NamedTuple):
+class Mention(NamedTuple):
     """A mention, and where the plan stood after it."""
 
     remark: Remark
-    move: Move | None
+    update: Update | None
     due_at: datetime | None = None
     blocked: bool = False
     put_off: bool = False
@@ -30,39 +30,39 @@ class Step(NamedTuple):
 @dataclass(slots=True, eq=False)
 class Plan:
     id: str
-    aim: Aim
+    goal: Goal
     sense: Sense
     waits: bool  # it is for someone else to act
     firm: bool  # a passing "I'll…" is followed, but shown only if its end is reported
-    steps: list[Step] = field(default_factory=list)
+    mentions: list[Mention] = field(default_factory=list)
     ending: LoopState | None = None
     decision: Decision | None = None
 
     @property
     def opener(self) -> Remark:
-        return self.steps[0].remark
+        return self.mentions[0].remark
 
     @property
     def spans(self) -> tuple[Span, ...]:
         """Where it was opened or stated again."""
-        return tuple(step.remark.span for step in self.steps if step.move in OPENS)
+        return tuple(mention.remark.span for mention in self.mentions if mention.update in OPENS)
 
     @property
     def closed_at(self) -> datetime | None:
         if self.ending is None:
             return None
-        return self.decision.observed_at if self.decision else self.steps[-1].remark.observed_at
+        return self.decision.observed_at if self.decision else self.mentions[-1].remark.observed_at
 
-    def add_step(self, remark: Remark, move: Move | None, deadline: Deadline | None) -> None:
-        last = self.steps[-1] if self.steps else Step(remark, None)
-        due_at = None if move is Move.POSTPONE else last.due_at
+    def add_mention(self, remark: Remark, update: Update | None, deadline: Deadline | None) -> None:
+        last = self.mentions[-1] if self.mentions else Mention(remark, None)
+        due_at = None if update is Update.POSTPONE else last.due_at
         # "Next month" only restates "on the 12th".
         if deadline and not (due_at and deadline.start < due_at <= deadline.end):
             if due_at and deadline.end > due_at:
-                move = Move.POSTPONE
+                update = Update.POSTPONE
             due_at = deadline.end
-        blocked = move is Move.BLOCK or (last.blocked and move not in _UNBLOCKS)
-        self.steps.append(Step(remark, move, due_at, blocked, last.put_off or move is Move.POSTPONE))
+        blocked = update is Update.BLOCK or (last.blocked and update not in _UNBLOCKS)
+        self.mentions.append(Mention(remark, update, due_at, blocked, last.put_off or update is Update.POSTPONE))
 
 
 def has_faded(now: datetime, last_mentioned_at: datetime, due_at: datetime | None) -> bool:

@@ -15,12 +15,12 @@ from memory_pipeline.stages.known import Known
 from memory_pipeline.stages.reflection.clauses import Clause
 from memory_pipeline.stages.reflection.cues import Cue
 from memory_pipeline.stages.reflection.episodes import TIMES_OF_DAY, Telling, read_tellings, tell
-from memory_pipeline.stages.reflection.gist import LONGEST_SENTENCE, read_gist
 from memory_pipeline.stages.reflection.lexicon import Word
-from memory_pipeline.stages.reflection.moves import OPENING
 from memory_pipeline.stages.reflection.notes import AGENT, find_contradictions, read_notes
+from memory_pipeline.stages.reflection.parsing import LONGEST_SENTENCE, parse_sentence
 from memory_pipeline.stages.reflection.remarks import WHERE_AND_WHEN, Remark, read_standing_claims
 from memory_pipeline.stages.reflection.rows import evidence_ids, shorten, templates
+from memory_pipeline.stages.reflection.updates import OPENING
 from memory_pipeline.text.languages import is_han
 
 MOST_TOOL_LINES = 20_000  # the latest that hold a word of some self-description
@@ -51,7 +51,7 @@ def reconcile(known: Known) -> list[Reconciliation]:
     habits = [habit for remark in (*read_standing_claims(known), *notes) if (habit := _habit(remark))]
     by_term: dict[str, list[tuple[Telling, Clause]]] = defaultdict(list)
     for telling in (*read_tellings(known), *_tool_lines(known, habits)):
-        for clause in telling.remark.gist.clauses:
+        for clause in telling.remark.parsed.clauses:
             for term in {word.term for word in clause.words}:
                 by_term[term].append((telling, clause))
     rows = [_hold_against(known, habit, by_term[habit.key.term]) for habit in habits]
@@ -61,18 +61,18 @@ def reconcile(known: Known) -> list[Reconciliation]:
 
 
 def _habit(remark: Remark) -> _Habit | None:
-    gist = remark.gist
-    if Cue.STANDING not in gist.cues or (Cue.SELF not in gist.cues and remark.subject != AGENT):
+    parsed = remark.parsed
+    if Cue.STANDING not in parsed.cues or (Cue.SELF not in parsed.cues and remark.subject != AGENT):
         return None
-    main = next((clause for clause in gist.clauses if Cue.STANDING in clause.sense.cues), None)
+    main = next((clause for clause in parsed.clauses if Cue.STANDING in clause.sense.cues), None)
     if main is None or main.sense.theirs or Cue.PAST in main.sense.cues or Cue.WEAK_PROMISE in main.sense.cues:
         return None
     negated = main.sense.not_done
-    unless = (clause for clause in gist.clauses if clause is not main and clause.sense.not_done)
+    unless = (clause for clause in parsed.clauses if clause is not main and clause.sense.not_done)
     if negated and (required := next(unless, None)):  # "I never push without running the tests"
         main, negated = required, False
     words = [*([main.verb] if main.verb else ()), *(main.phrases[0] if main.phrases else ())]
-    setting = frozenset(word.term for c in gist.clauses if Cue.SETTING in c.sense.cues for word in c.words)
+    setting = frozenset(word.term for c in parsed.clauses if Cue.SETTING in c.sense.cues for word in c.words)
     return _Habit(remark, [word for word in words if not word.broad] or words, setting, negated)
 
 
@@ -89,26 +89,26 @@ def _tool_lines(known: Known, habits: Sequence[_Habit]) -> Iterator[Telling]:
         .tail(MOST_TOOL_LINES)
     )
     for id, line, project, micros, offset, dated in lines.iter_rows():
-        gist, said_at = read_gist(line), from_micros(micros)
+        parsed, said_at = parse_sentence(line), from_micros(micros)
         # A tool that prints the agent's own notes is no witness.
-        if Cue.HABIT not in gist.cues:
-            yield tell(Remark(id, 0, len(line), line, gist, _TOOL, project, said_at, said_at, offset, dated))
+        if Cue.HABIT not in parsed.cues:
+            yield tell(Remark(id, 0, len(line), line, parsed, _TOOL, project, said_at, said_at, offset, dated))
 
 
 def _bears_on(habit: _Habit, telling: Telling, clause: Clause) -> bool:
     said, told = habit.remark, telling.remark
     if len({said.project, told.project} - {None}) > 1 or told.evidence_id == said.evidence_id:
         return False
-    if clause.move in OPENING or clause.sense.hedged or not _is_by(said.subject, told, clause):
+    if clause.update in OPENING or clause.sense.hedged or not _is_by(said.subject, told, clause):
         return False
     if not habit.is_named_by(clause):
         return False
-    if said.gist.weekday is not None and telling.circumstances.get(Circumstance.WEEKDAY) != str(said.gist.weekday):
+    if said.parsed.weekday is not None and telling.circumstances.get(Circumstance.WEEKDAY) != str(said.parsed.weekday):
         return False
-    times = said.gist.cues.intersection(TIMES_OF_DAY)
+    times = said.parsed.cues.intersection(TIMES_OF_DAY)
     if times and telling.circumstances.get(Circumstance.TIME_OF_DAY) not in times:
         return False
-    in_setting = any(word.term in habit.setting for each in told.gist.clauses for word in each.words)
+    in_setting = any(word.term in habit.setting for each in told.parsed.clauses for word in each.words)
     # That someone "worked" or "read" says nothing of a habit, unless it was in the same setting.
     needs_setting = (habit.setting and habit.negated) or all(word.broad for word in habit.words)
     return in_setting or not needs_setting
@@ -117,7 +117,7 @@ def _bears_on(habit: _Habit, telling: Telling, clause: Clause) -> bool:
 def _is_by(subject: str, told: Remark, clause: Clause) -> bool:
     if told.subject == _TOOL:
         return subject in (AGENT, OWNER)
-    addressed = Cue.YOU in told.gist.cues and Cue.SELF not in told.gist.cues
+    addressed = Cue.YOU in told.parsed.cues and Cue.SELF not in told.parsed.cues
     return addressed if subject == AGENT else told.subject == subject and not addressed and not clause.sense.theirs
 
 

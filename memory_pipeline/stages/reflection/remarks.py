@@ -22,8 +22,8 @@ from memory_pipeline.schema.evidence import Span
 from memory_pipeline.schema.times import from_micros
 from memory_pipeline.stages.known import Known
 from memory_pipeline.stages.reflection.cues import Cue
-from memory_pipeline.stages.reflection.gist import Gist, read_gist
 from memory_pipeline.stages.reflection.lexicon import any_of
+from memory_pipeline.stages.reflection.parsing import ParsedSentence, parse_sentence
 from memory_pipeline.text.sentences import sentence_spans
 
 Result = TypeVar("Result")
@@ -46,7 +46,7 @@ class Remark:
     start: int
     end: int
     quote: str
-    gist: Gist
+    parsed: ParsedSentence
     subject: str
     project: str | None
     observed_at: datetime
@@ -114,16 +114,16 @@ def read_remarks(known: Known) -> list[Remark]:
         for remark in told:
             if remarks and remarks[-1].evidence_id == previous_id and _only_corrects(remark, remarks[-1]):
                 remarks[-1].correction, remarks[-1].known_from = remark, max(remark.known_from, remarks[-1].known_from)
-            elif remark.gist.clauses and not _is_draft(remark.statements):
+            elif remark.parsed.clauses and not _is_draft(remark.statements):
                 remarks.append(remark)
     return remarks
 
 
 def _only_corrects(remark: Remark, previous: Remark) -> bool:
-    gist = remark.gist
-    is_bare = Cue.CORRECTS in gist.cues and not any(clause.verb or clause.move for clause in gist.clauses)
+    parsed = remark.parsed
+    is_bare = Cue.CORRECTS in parsed.cues and not any(clause.verb or clause.update for clause in parsed.clauses)
     is_prompt = remark.observed_at - previous.observed_at <= _CORRECTS_WITHIN
-    return is_bare and is_prompt and (bool(gist.clauses) or Cue.TIME in gist.cues)
+    return is_bare and is_prompt and (bool(parsed.clauses) or Cue.TIME in parsed.cues)
 
 
 @once_per_known
@@ -154,8 +154,10 @@ def _from_claims(statements: list[Statement], author: str) -> list[Remark]:
     remarks = []
     for _, (s, *others) in groupby(statements, attrgetter("claim_id")):
         whence = (author, s.project, s.observed_at, s.known_from, s.utc_offset_minutes, s.dated)
-        gist = read_gist(s.quote)
-        remarks.append(Remark(s.evidence_id, s.start, s.end, s.quote, gist, *whence, [s, *others], s.subject != author))
+        parsed = parse_sentence(s.quote)
+        remarks.append(
+            Remark(s.evidence_id, s.start, s.end, s.quote, parsed, *whence, [s, *others], s.subject != author)
+        )
     return remarks
 
 
@@ -171,9 +173,9 @@ def _unclaimed(
         quote = text[start:end]
         if any(claim.start < end and start < claim.end for claim in claims) or _NOT_TOLD.search(quote):
             continue
-        gist = read_gist(quote)
-        yield Remark(id, start, end, quote, gist, author, project, observed_at, observed_at, offset, dated)
-        if Cue.HEDGE in gist.cues:
+        parsed = parse_sentence(quote)
+        yield Remark(id, start, end, quote, parsed, author, project, observed_at, observed_at, offset, dated)
+        if Cue.HEDGE in parsed.cues:
             return  # what follows "Imagine…" is imagined too
 
 
@@ -184,7 +186,7 @@ def _join_sequels(text: str, remarks: Iterable[Remark]) -> list[Remark]:
         last = joined[-1] if joined else None
         if (
             last
-            and _is_sequel(remark.gist)
+            and _is_sequel(remark.parsed)
             and last.reported == remark.reported
             and not text[last.end : remark.start].strip()
         ):
@@ -193,7 +195,7 @@ def _join_sequels(text: str, remarks: Iterable[Remark]) -> list[Remark]:
                 last,
                 end=last.start + len(quote),
                 quote=quote,
-                gist=read_gist(quote),
+                parsed=parse_sentence(quote),
                 known_from=max(last.known_from, remark.known_from),
                 statements=[*last.statements, *remark.statements],
             )
@@ -202,7 +204,7 @@ def _join_sequels(text: str, remarks: Iterable[Remark]) -> list[Remark]:
     return joined
 
 
-def _is_sequel(gist: Gist) -> bool:
-    return gist.continues and (
-        gist.went_wrong or not gist.cues.isdisjoint((Cue.FINISHED, Cue.DROPPED, Cue.ANSWERED, Cue.DUTY))
+def _is_sequel(parsed: ParsedSentence) -> bool:
+    return parsed.continues and (
+        parsed.went_wrong or not parsed.cues.isdisjoint((Cue.FINISHED, Cue.DROPPED, Cue.ANSWERED, Cue.DUTY))
     )

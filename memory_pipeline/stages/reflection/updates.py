@@ -8,7 +8,9 @@ from typing import NamedTuple
 from memory_pipeline.stages.reflection.cues import Cue
 
 
-class Move(IntEnum):
+class Update(IntEnum):
+    """What a clause does to a loop."""
+
     PLAN = auto()
     PROMISE = auto()  # a plan so weak that it needs a date or a reported end
     WAIT = auto()
@@ -22,33 +24,33 @@ class Move(IntEnum):
     HAPPEN = auto()  # it is told in the past, and nothing more is said
 
 
-OPENING = frozenset({Move.PLAN, Move.PROMISE, Move.WAIT})
-CLOSING = frozenset({Move.FINISH, Move.ARRIVE, Move.DROP})
+OPENING = frozenset({Update.PLAN, Update.PROMISE, Update.WAIT})
+CLOSING = frozenset({Update.FINISH, Update.ARRIVE, Update.DROP})
 _GIVING_UP = frozenset({Cue.DROPPED, Cue.CEASED, Cue.REFUSAL, Cue.AFTER_ALL, Cue.PLAN})
 _ACTORS = frozenset({Cue.SELF, Cue.OTHER, Cue.YOU, Cue.ANAPHOR, Cue.THING})
 
 _PLAIN, _AFTER_NOT, _AFTER_NOT_YET = range(3)
 
-# A cue's move when it is plain, after "not", and after "not yet".
-_MOVES: dict[Cue, tuple[Move | None, Move | None, Move | None]] = {
-    Cue.PLAN: (Move.PLAN, Move.DROP, None),
-    Cue.DUTY: (Move.PLAN, Move.DROP, None),
-    Cue.WEAK_PROMISE: (Move.PROMISE, Move.DROP, None),
-    Cue.MUSING: (Move.PROMISE, Move.DROP, None),
-    Cue.WAIT: (Move.WAIT, None, None),
-    Cue.PENDING: (Move.WAIT, None, None),
-    Cue.BLOCKED: (Move.BLOCK, Move.PROGRESS, None),
-    Cue.POSTPONED: (Move.POSTPONE, None, None),
-    Cue.FINISHED: (Move.FINISH, Move.NOT_DONE, Move.NOT_DONE),
-    Cue.REPLIED: (Move.ARRIVE, Move.WAIT, Move.WAIT),
-    Cue.ANSWERED: (Move.ARRIVE, Move.ARRIVE, Move.NOT_DONE),
-    Cue.DROPPED: (Move.DROP, None, None),
+# A cue's update when it is plain, after "not", and after "not yet".
+_UPDATES: dict[Cue, tuple[Update | None, Update | None, Update | None]] = {
+    Cue.PLAN: (Update.PLAN, Update.DROP, None),
+    Cue.DUTY: (Update.PLAN, Update.DROP, None),
+    Cue.WEAK_PROMISE: (Update.PROMISE, Update.DROP, None),
+    Cue.MUSING: (Update.PROMISE, Update.DROP, None),
+    Cue.WAIT: (Update.WAIT, None, None),
+    Cue.PENDING: (Update.WAIT, None, None),
+    Cue.BLOCKED: (Update.BLOCK, Update.PROGRESS, None),
+    Cue.POSTPONED: (Update.POSTPONE, None, None),
+    Cue.FINISHED: (Update.FINISH, Update.NOT_DONE, Update.NOT_DONE),
+    Cue.REPLIED: (Update.ARRIVE, Update.WAIT, Update.WAIT),
+    Cue.ANSWERED: (Update.ARRIVE, Update.ARRIVE, Update.NOT_DONE),
+    Cue.DROPPED: (Update.DROP, None, None),
 }
 
 
 class Sense(NamedTuple):
     cues: frozenset[Cue]
-    move: Move | None
+    update: Update | None
     went_wrong: bool
     not_done: bool  # what the clause names was denied, skipped or forgotten
     misfired: bool  # a thing did not do what it should: "the deploy didn't start"
@@ -61,28 +63,28 @@ class Sense(NamedTuple):
 @lru_cache(maxsize=1 << 14)
 def make_sense(cues: tuple[Cue, ...]) -> Sense:
     present = frozenset(cues)
-    before_the_act = takewhile(lambda cue: cue not in _MOVES and cue is not Cue.CHASED, cues)
+    before_the_act = takewhile(lambda cue: cue not in _UPDATES and cue is not Cue.CHASED, cues)
     actors = [cue for cue in before_the_act if cue in _ACTORS] or [Cue.SELF]
     first_not = next((index for index, cue in enumerate(cues) if cue in (Cue.NOT, Cue.NOT_YET)), len(cues))
     plain, denied = cues[:first_not], cues[first_not:]
     troubled = Cue.TROUBLE in plain and Cue.MENDED not in plain[: plain.index(Cue.TROUBLE)]
     denies_outcome = Cue.FINE in denied or Cue.TROUBLE in denied or Cue.OMITTED in denied
-    impersonal, move = actors[-1] in (Cue.THING, Cue.ANAPHOR), _move(cues, present)
-    if impersonal and Cue.WEAK_PROMISE in denied and move is Move.DROP:
-        move = None  # "It won't be easy"
-    if move in (Move.PLAN, Move.PROMISE) and _has_no_end(cues):
-        move = None
+    impersonal, update = actors[-1] in (Cue.THING, Cue.ANAPHOR), _update(cues, present)
+    if impersonal and Cue.WEAK_PROMISE in denied and update is Update.DROP:
+        update = None  # "It won't be easy"
+    if update in (Update.PLAN, Update.PROMISE) and _has_no_end(cues):
+        update = None
     last_actor = next((cue for cue in reversed(plain) if cue in _ACTORS), None)
     misfired = last_actor is Cue.THING and denied[:2] == (Cue.NOT, Cue.PAST) and not denies_outcome
     return Sense(
         cues=present,
-        move=move,
+        update=update,
         went_wrong=(troubled or misfired or Cue.FINE in denied) and Cue.HEDGE not in present,
         not_done=Cue.OMITTED in plain or (bool(denied) and not denies_outcome),
         misfired=misfired,
-        only_declines=move is Move.DROP and present.isdisjoint(_GIVING_UP),
+        only_declines=update is Update.DROP and present.isdisjoint(_GIVING_UP),
         hedged=Cue.HEDGE in present,
-        theirs=actors[0] in (Cue.OTHER, Cue.YOU) or (actors[-1] is Cue.YOU and move in OPENING),
+        theirs=actors[0] in (Cue.OTHER, Cue.YOU) or (actors[-1] is Cue.YOU and update in OPENING),
         impersonal=impersonal,
     )
 
@@ -90,42 +92,42 @@ def make_sense(cues: tuple[Cue, ...]) -> Sense:
 def _has_no_end(cues: tuple[Cue, ...]) -> bool:
     """ "I have to admit" and "I want to stay positive", but not "I plan to build a shed to keep tools in"."""
     pairs = set(pairwise(cue for cue in cues if cue is not Cue.PAST))
-    intended = {after for before, after in pairs if before in _MOVES}
+    intended = {after for before, after in pairs if before in _UPDATES}
     if (Cue.BEGIN, Cue.MUSING) in pairs:
         return True  # "I started going to the gym"
     return Cue.IDLE in intended or (Cue.LASTING in intended and Cue.TIME not in cues)
 
 
-def _move(cues: tuple[Cue, ...], present: frozenset[Cue]) -> Move | None:
-    """The first cue that moves a loop decides: "I gave up on my plan to", but "I plan to give up"."""
+def _update(cues: tuple[Cue, ...], present: frozenset[Cue]) -> Update | None:
+    """The first cue that updates a loop decides: "I gave up on my plan to", but "I plan to give up"."""
     denial = _PLAIN
     for index, cue in enumerate(cues):
         if cue is Cue.HEDGE:
             return None
         if cue is Cue.CEASED:
-            return Move.PROGRESS if Cue.BLOCKED in present else Move.DROP
+            return Update.PROGRESS if Cue.BLOCKED in present else Update.DROP
         if cue is Cue.REFUSAL and Cue.PAST in cues[index:] and Cue.TROUBLE not in present:
-            return Move.DROP  # 不……了
+            return Update.DROP  # 不……了
         if cue in (Cue.ANSWERED, Cue.REPLIED) and Cue.CHASED in cues[: index + 3]:
             continue  # "I asked for a reply", "I got nervous"
         if cue is Cue.PROGRESS and cues[index + 1 : index + 2] == (Cue.FINISHED,):
-            return Move.PROGRESS  # "I'm halfway done"
+            return Update.PROGRESS  # "I'm halfway done"
         if cue is Cue.OMITTED and not {Cue.DROPPED, Cue.FINISHED}.isdisjoint(cues[index:]):
-            return Move.NOT_DONE  # "I forgot to cancel it"
+            return Update.NOT_DONE  # "I forgot to cancel it"
         if cue in (Cue.NOT, Cue.NOT_YET):
             denial = max(denial, _AFTER_NOT if cue is Cue.NOT else _AFTER_NOT_YET)
-        elif cue in _MOVES and Cue.DROPPED in (rest := cues[index + 1 :]) and (denial or Cue.PAST in rest):
+        elif cue in _UPDATES and Cue.DROPPED in (rest := cues[index + 1 :]) and (denial or Cue.PAST in rest):
             continue  # "I won't give up", "It got cancelled"
         elif cue is Cue.ANSWERED and denial and Cue.REPLIED in cues[index:]:
             continue  # "I haven't got a reply"
         elif cue is Cue.DUTY and not denial and Cue.WAIT in cues[index + 1 : index + 3]:
-            return Move.WAIT  # "They are supposed to get back to me"
-        elif cue in _MOVES:
-            return Move.DROP if denial and Cue.CEASED in present and cue is not Cue.BLOCKED else _MOVES[cue][denial]
+            return Update.WAIT  # "They are supposed to get back to me"
+        elif cue in _UPDATES:
+            return Update.DROP if denial and Cue.CEASED in present and cue is not Cue.BLOCKED else _UPDATES[cue][denial]
     if denial == _AFTER_NOT and Cue.AFTER_ALL in present and Cue.PAST not in present:
-        return Move.DROP
+        return Update.DROP
     if denial or Cue.OMITTED in present:
-        return Move.NOT_DONE
+        return Update.NOT_DONE
     if Cue.PROGRESS in present:
-        return Move.PROGRESS
-    return Move.HAPPEN if Cue.PAST in present else None
+        return Update.PROGRESS
+    return Update.HAPPEN if Cue.PAST in present else None

@@ -6,19 +6,19 @@ from typing import NamedTuple
 
 from memory_pipeline.stages.reflection.clauses import Clause, Draft
 from memory_pipeline.stages.reflection.cues import Cue
-from memory_pipeline.stages.reflection.lexicon import Entry, load_lexicon
-from memory_pipeline.stages.reflection.moves import CLOSING, OPENING, Move, Sense
+from memory_pipeline.stages.reflection.lexicon import Definition, load_lexicon
+from memory_pipeline.stages.reflection.updates import CLOSING, OPENING, Sense, Update
 
 LONGEST_SENTENCE = 600  # characters; the rest is not read
 _OF_THE_MAIN_CLAUSE = frozenset({Cue.PLAN, Cue.DUTY, Cue.WEAK_PROMISE, Cue.MUSING, Cue.STANDING})
 _DECISIVE = OPENING | CLOSING
-_UNDECIDED = frozenset({None, Move.NOT_DONE})
+_UNDECIDED = frozenset({None, Update.NOT_DONE})
 _DAYS_AGO = {Cue.TODAY: 0, Cue.YESTERDAY: 1}
 _TIME = Cue.TIME  # a constant is read faster than an enum's member
-_MOVES_NOTHING = frozenset({None, Move.HAPPEN})
+_UPDATES_NOTHING = frozenset({None, Update.HAPPEN})
 
 
-class Gist(NamedTuple):
+class ParsedSentence(NamedTuple):
     clauses: tuple[Clause, ...]  # those that name something
     cues: frozenset[Cue]
     went_wrong: bool
@@ -28,49 +28,53 @@ class Gist(NamedTuple):
 
 
 @lru_cache(maxsize=1 << 17)
-def read_gist(sentence: str) -> Gist:
+def parse_sentence(sentence: str) -> ParsedSentence:
     clauses: list[Clause] = []
     draft, weekday = Draft(), None
-    entries = load_lexicon().read(sentence[:LONGEST_SENTENCE])
-    for token, entry in entries:
-        if entry is None:
+    definitions = load_lexicon().read(sentence[:LONGEST_SENTENCE])
+    for token, definition in definitions:
+        if definition is None:
             draft.characters += token
             continue
         if draft.characters:
             draft.end_characters()
-        if entry.ends_setting:
-            draft.cues += [cue for cue in entry.cues if cue is Cue.LIMIT]
+        if definition.ends_setting:
+            draft.cues += [cue for cue in definition.cues if cue is Cue.LIMIT]
             draft = _end_setting(draft, clauses)
             continue
-        if entry.breaks:
+        if definition.breaks:
             clauses.append(draft.finish())
             draft = Draft()
-        if entry.word is None and not entry.light:
-            draft.add_cues(entry)
-            weekday = weekday if entry.weekday is None else entry.weekday
+        if definition.word is None and not definition.light:
+            draft.add_cues(definition)
+            weekday = weekday if definition.weekday is None else definition.weekday
         elif draft.phrase or not token.isdigit():  # a number counts only as part of a name: "ticket 42"
-            draft.add_word(entry, token[0].isupper())
+            draft.add_word(definition, token[0].isupper())
     if draft.characters:
         draft.end_characters()
     if draft.phrase or draft.phrases or draft.verb or len(draft.cues) > 1 or not clauses:
         clauses.append(draft.finish())
-    named = _share_moves(clauses)
-    first = entries[0][1] if entries else None
+    named = _share_updates(clauses)
+    first = definitions[0][1] if definitions else None
     cues = _union(tuple([clause.sense.cues for clause in clauses]))
-    return Gist(
+    return ParsedSentence(
         named,
         cues,
         any(clause.sense.went_wrong for clause in clauses),
         weekday,
-        None if cues.isdisjoint(_DAYS_AGO) else _days_ago(entries),
+        None if cues.isdisjoint(_DAYS_AGO) else _days_ago(definitions),
         not named or (first is not None and Cue.ANAPHOR in first.cues),
     )
 
 
 def names_a_limit(sentence: str) -> bool:
     """Whether a date in it is one to be kept: "by Friday", 周五之前."""
-    entries = (entry for _, entry in load_lexicon().read(sentence[:LONGEST_SENTENCE]))
-    telling = [entry for entry in entries if entry and (entry.word or {Cue.LIMIT, Cue.TIME} & {*entry.cues})]
+    definitions = (definition for _, definition in load_lexicon().read(sentence[:LONGEST_SENTENCE]))
+    telling = [
+        definition
+        for definition in definitions
+        if definition and (definition.word or {Cue.LIMIT, Cue.TIME} & {*definition.cues})
+    ]
     return any(
         (Cue.TIME in first.cues and Cue.LIMIT in second.cues and second.ends_setting)
         or (Cue.TIME in second.cues and Cue.LIMIT in first.cues and not first.ends_setting)
@@ -78,8 +82,10 @@ def names_a_limit(sentence: str) -> bool:
     )
 
 
-def _days_ago(entries: list[tuple[str, Entry | None]]) -> int | None:
-    first, *others = [entry.cues for _, entry in entries if entry and _TIME in entry.cues] or [()]
+def _days_ago(definitions: list[tuple[str, Definition | None]]) -> int | None:
+    first, *others = [definition.cues for _, definition in definitions if definition and _TIME in definition.cues] or [
+        ()
+    ]
     return None if others else next((_DAYS_AGO[cue] for cue in first if cue in _DAYS_AGO), None)
 
 
@@ -95,33 +101,35 @@ def _end_setting(draft: Draft, clauses: list[Clause]) -> Draft:
     return following
 
 
-def _share_moves(clauses: list[Clause]) -> tuple[Clause, ...]:
-    """Drop the clauses that name nothing, and hand their moves to their neighbours."""
+def _share_updates(clauses: list[Clause]) -> tuple[Clause, ...]:
+    """Drop the clauses that name nothing, and hand their updates to their neighbours."""
     named: list[Clause] = []
     hedged = ahead = False
-    waiting: Move | None = None
+    waiting: Update | None = None
     for clause in clauses:
-        move, sense = clause.move, clause.sense
+        update, sense = clause.update, clause.sense
         # "If I get the offer, I'll move" and "I'll write it and get it done" close nothing.
-        if hedged or (ahead and move in CLOSING and Cue.PAST not in sense.cues):
-            move = None
+        if hedged or (ahead and update in CLOSING and Cue.PAST not in sense.cues):
+            update = None
         hedged |= sense.hedged
-        ahead |= move in OPENING
+        ahead |= update in OPENING
         if Cue.UNTIL in sense.cues and named and _is_held_up(named[-1]):
-            named[-1] = named[-1]._replace(move=Move.BLOCK)
+            named[-1] = named[-1]._replace(update=Update.BLOCK)
         if clause.words:
-            if named and named[-1].move in _UNDECIDED and move in CLOSING and _points_back(clause):
-                named[-1] = named[-1]._replace(move=move)
-            move, waiting = move or waiting, None
-            named.append(clause if move is clause.move else clause._replace(move=move))
-        elif move in _MOVES_NOTHING or (sense.theirs and move is not Move.ARRIVE) or _declines_for_another(sense):
+            if named and named[-1].update in _UNDECIDED and update in CLOSING and _points_back(clause):
+                named[-1] = named[-1]._replace(update=update)
+            update, waiting = update or waiting, None
+            named.append(clause if update is clause.update else clause._replace(update=update))
+        elif (
+            update in _UPDATES_NOTHING or (sense.theirs and update is not Update.ARRIVE) or _declines_for_another(sense)
+        ):
             continue
         elif not named:
-            waiting = None if sense.impersonal and move in OPENING else move
-        elif named[-1].move not in _DECISIVE or move is Move.DROP:
-            named[-1] = named[-1]._replace(move=move)
-        elif move is Move.WAIT and named[-1].move is Move.FINISH:  # "I sent it to Acme and am waiting"
-            named.append(named[-1]._replace(move=move, sense=sense))
+            waiting = None if sense.impersonal and update in OPENING else update
+        elif named[-1].update not in _DECISIVE or update is Update.DROP:
+            named[-1] = named[-1]._replace(update=update)
+        elif update is Update.WAIT and named[-1].update is Update.FINISH:  # "I sent it to Acme and am waiting"
+            named.append(named[-1]._replace(update=update, sense=sense))
     return tuple(named)
 
 
@@ -130,7 +138,7 @@ def _declines_for_another(sense: Sense) -> bool:
 
 
 def _is_held_up(clause: Clause) -> bool:
-    return clause.move is Move.NOT_DONE and Cue.UNABLE in clause.sense.cues and Cue.PAST not in clause.sense.cues
+    return clause.update is Update.NOT_DONE and Cue.UNABLE in clause.sense.cues and Cue.PAST not in clause.sense.cues
 
 
 def _points_back(clause: Clause) -> bool:

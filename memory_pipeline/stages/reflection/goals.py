@@ -5,13 +5,13 @@ from typing import NamedTuple
 
 from memory_pipeline.stages.reflection.clauses import Clause, Phrase
 from memory_pipeline.stages.reflection.lexicon import Word
-from memory_pipeline.stages.reflection.moves import Move
+from memory_pipeline.stages.reflection.updates import Update
 from memory_pipeline.text.languages import is_han
 
 _PHRASES = 2  # further phrases tell where and with whom
 
 
-class Aim(NamedTuple):
+class Goal(NamedTuple):
     verb: str | None
     things: frozenset[str]
     telling: frozenset[str]  # the things that are no broad words
@@ -19,21 +19,21 @@ class Aim(NamedTuple):
     phrases: tuple[Phrase, ...]
 
     @classmethod
-    def of(cls, clause: Clause) -> "Aim":
+    def of(cls, clause: Clause) -> "Goal":
         return cls._of(clause.verb, clause.phrases[:_PHRASES], clause.words)
 
     @classmethod
-    def of_wait(cls, clause: Clause, sentence: Sequence[Clause]) -> "Aim":
+    def of_wait(cls, clause: Clause, sentence: Sequence[Clause]) -> "Goal":
         """Who is to answer may be named anywhere: "I interviewed at Acme and am waiting for an offer"."""
         own = cls.of(clause)
         if not own.telling:
-            own = next((aim for aim in map(cls.of, sentence) if aim.telling), own)
+            own = next((goal for goal in map(cls.of, sentence) if goal.telling), own)
         names = [p for each in sentence for p in each.phrases if p not in own.phrases and any(w.name for w in p)]
-        aim = cls._of(clause.verb, (*own.phrases, names[0]), ()) if names else own
-        return aim._replace(things=aim.telling or aim.things)  # an answer seldom calls itself "the answer"
+        goal = cls._of(clause.verb, (*own.phrases, names[0]), ()) if names else own
+        return goal._replace(things=goal.telling or goal.things)  # an answer seldom calls itself "the answer"
 
     @classmethod
-    def _of(cls, verb: Word | None, phrases: tuple[Phrase, ...], otherwise: Sequence[Word]) -> "Aim":
+    def _of(cls, verb: Word | None, phrases: tuple[Phrase, ...], otherwise: Sequence[Word]) -> "Goal":
         words = [word for phrase in phrases for word in phrase] or [*otherwise]
         telling = frozenset([word.term for word in words if not word.broad])
         while telling and not verb and words[0].broad and is_han(words[0].surface) and words[1].broad:
@@ -70,7 +70,7 @@ class Aim(NamedTuple):
 
     def _only_leads_on(self, word: Word, clause: Clause) -> bool:
         """ "I got the job at Globex" is about Globex."""
-        is_answer = clause.move is Move.ARRIVE and not clause.sense.theirs and word.term not in self.things
+        is_answer = clause.update is Update.ARRIVE and not clause.sense.theirs and word.term not in self.things
         return word.participle or word.term == self.verb or (is_answer and word.broad)
 
 
