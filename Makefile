@@ -11,7 +11,7 @@ demo: .venv/.runtime
 test: .venv/.dev
 	$(BIN)/pytest -q -n auto
 
-# Also the tests that start servers, kill processes or need Chromium, Redis and PostgreSQL.
+# Also the tests that start servers, kill processes or need Node, Chromium, Redis and PostgreSQL.
 test-all: test .tools/agents/.installed
 	$(BIN)/pytest -q -m "slow or browser or cluster"
 
@@ -39,7 +39,7 @@ constraints: | $(UV)
 	@touch $@
 
 .venv/.dev: .venv/.runtime
-	$(UV) pip install --compile-bytecode --quiet --python .venv --constraints constraints.txt --editable ".[cluster]" --group dev
+	$(UV) pip install --compile-bytecode --quiet --python .venv --constraints constraints.txt --editable ".[cluster,langgraph,openai-agents]" --group dev
 	@touch $@
 
 # The tests run these against a mock model. They need Node.js 20.

@@ -13,9 +13,10 @@ from typing import Annotated, Any, Union, get_args, get_origin
 from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field, create_model
 
 from memory_pipeline.client.calls import BATCH_MESSAGES, MOST_HITS, PAGE_ITEMS, Call
-from memory_pipeline.importers.limits import MESSAGE_CHARACTERS
+from memory_pipeline.importers.limits import MESSAGE_CHARACTERS, NAME_CHARACTERS
 from memory_pipeline.read.recall import LONGEST_QUERY
 from memory_pipeline.schema.enums import Source
+from memory_pipeline.schema.labels import METADATA_CHARACTERS, MOST_TAGS, TAG_CHARACTERS
 
 _LEFT_OUT = ("self", "space", "format")
 _LONGEST_TEXT = 20_000
@@ -49,10 +50,16 @@ def _json_object(text: str) -> Any:
     raise ValueError('it is no JSON object. Write it like {"ticket": 12}')
 
 
-_IN_A_QUERY = _ON_THE_WIRE | {Mapping: Annotated[_Text, AfterValidator(_json_object)]}
+_Name = Annotated[str, Field(max_length=NAME_CHARACTERS)]
+_IN_A_QUERY = _ON_THE_WIRE | {
+    **dict.fromkeys((str, datetime, date), _Name),
+    Iterable: Annotated[list[Annotated[str, Field(max_length=TAG_CHARACTERS)]], Field(max_length=MOST_TAGS)],
+    Mapping: Annotated[str, Field(max_length=METADATA_CHARACTERS, description="JSON."), AfterValidator(_json_object)],
+}
+_Cursor = Annotated[str, Field(max_length=10_000, pattern="^[A-Za-z0-9_-]*$")]
 PAGING: dict[str, Any] = {
     "limit": (int, Field(default=100, ge=1, le=PAGE_ITEMS, description="The most items on a page.")),
-    "cursor": (_Text | None, Field(default=None, description="The `next_cursor` of the page before.")),
+    "cursor": (_Cursor | None, Field(default=None, description="The `next_cursor` of the page before.")),
 }
 
 

@@ -36,6 +36,8 @@ def page_of(listed: Iterable[Item], order: Sequence[str], limit: int, cursor: st
             start = places.index(wanted) if wanted in places else next(later, len(items))
         except (ValueError, TypeError, RecursionError):
             raise BadArgument("cursor: it is not this list's. Pass a page's `next_cursor` as it is.") from None
-    following = [json.dumps(place(item)) for item in islice(items, start + limit, start + limit + 1)]
+    following = [
+        json.dumps(place(item), ensure_ascii=False) for item in islice(items, start + limit, start + limit + 1)
+    ]
     next_cursor = urlsafe_b64encode(following[0].encode()).decode().rstrip("=") if following else None
     return Page(items[start : start + limit], next_cursor)

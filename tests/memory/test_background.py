@@ -12,8 +12,6 @@ from memory_pipeline.memory import background
 pytestmark = pytest.mark.slow
 
 GATE = """
-from memory_pipeline.errors import Offence
-
 def no_lima(tables):
     facts = tables["facts"]
     return facts.filter(facts["quote"].str.contains("Lima"))

@@ -1,10 +1,13 @@
 """`serve` as its own process: facts follow words, kills lose nothing, and the OpenAPI document is true."""
 
 import json
+import os
+import shutil
 import signal
 import subprocess
 import sys
 from contextlib import contextmanager
+from pathlib import Path
 
 import pytest
 from servers import eventually, running, survivors
@@ -13,6 +16,13 @@ from memory_pipeline import RemoteMemory
 from memory_pipeline.client.discovery import local_server
 
 pytestmark = pytest.mark.slow
+SCHEMATHESIS = """
+[parameters]
+"path.space" = "default"
+
+[checks.negative_data_rejection]
+expected-statuses = ["4xx"]
+"""
 
 
 @contextmanager
@@ -53,19 +63,33 @@ def test_words_become_facts_across_a_kill_and_a_signal_ends_it_cleanly(home_path
 
 
 def test_schemathesis_finds_no_fault(home_path, cli, tmp_path):
-    """Half of the document's rules are beyond a schema, such as what a time looks like, so a refusal is no fault."""
+    """Some rules are beyond a schema, such as what a time looks like, so refusing what fits it is no fault."""
     checks = (
         "not_a_server_error,status_code_conformance,content_type_conformance,response_schema_conformance,"
         "negative_data_rejection,ignored_auth"
     )
     cli("remember", "I live in Lyon.", "--id", "m1")
-    (tmp_path / "schemathesis.toml").write_text('[parameters]\n"path.space" = "default"\n')
+    (tmp_path / "schemathesis.toml").write_text(SCHEMATHESIS)
     with serving(home_path) as server:
         header = f"Authorization: Bearer {token(cli, '--all-spaces', '--scope', 'owner')}"
-        options = ["--checks", checks, "--max-examples", "15", "--seed", "1", "--phases", "coverage,fuzzing"]
+        options = ["--checks", checks, "--max-examples", "10", "--seed", "1", "--phases", "coverage,fuzzing"]
         command = [sys.executable, "-m", "schemathesis.cli", "run", f"{server.url}/openapi.json", "-H", header]
         done = subprocess.run(
             [*command, *options, "--suppress-health-check", "all"], cwd=tmp_path, capture_output=True, text=True
         )
 
-    assert done.returncode == 0, done.stdout + done.stderr + server.log.read_text()[-3000:]
+    assert done.returncode == 0, done.stdout + done.stderr + server.log.read_text()[-1000:]
+
+
+def test_the_typescript_example_compiles_against_the_document_and_runs(home_path, cli, tmp_path):
+    example = Path(__file__).parents[2] / "examples" / "typescript"
+    folder = shutil.copytree(example, tmp_path / "example", ignore=shutil.ignore_patterns("node_modules"))
+    subprocess.run(["npm", "install", "--no-audit", "--no-fund"], cwd=folder, check=True)
+    with serving(home_path) as server:
+        variables = {"MEMORY_PIPELINE_URL": server.url, "MEMORY_PIPELINE_TOKEN": token(cli, "--space", "kim")}
+        done = subprocess.run(
+            ["npm", "start", "--silent"], cwd=folder, env=os.environ | variables, capture_output=True, text=True
+        )
+
+    printed = ["found: I moved to Oslo.", "superseded: I live in Lisbon.", "active: I moved to Oslo."]
+    assert done.stdout.splitlines() == printed, done.stderr

@@ -1,0 +1,1 @@
+"""The memory in agent frameworks. Each module needs the extra of its name."""
