@@ -156,7 +156,9 @@ def main() -> int:
     with tempfile.TemporaryDirectory() as scratch, Memory(options.home or scratch) as memory:
         if options.words_only:
             (memory.home / "config.toml").write_text('[embedding]\nmodel = "none"\n')
-        memory.ingest(row for space in spaces for row in workload.messages(options.messages // len(spaces), space=space))
+        memory.ingest(
+            row for space in spaces for row in workload.messages(options.messages // len(spaces), space=space)
+        )
         run_engine(memory._home)
         server = Server(memory)
         try:

@@ -22,3 +22,8 @@ def test_a_kill_at_any_point_loses_nothing():
 
 def test_writers_readers_and_runs_share_a_home():
     assert "0 lost, equal to a rebuild: True" in benchmark("crowd.py", "--seconds", "45")
+
+
+def test_a_server_under_load_is_killed_and_loses_nothing():
+    small = ("--words-only", "--messages", "200", "--spaces", "4", "--seconds", "30", "--kills", "1", "--rounds", "1")
+    assert " 0 lost, 1 kills" in benchmark("serving.py", "fresh", "overhead", "load", *small)

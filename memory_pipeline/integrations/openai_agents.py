@@ -4,9 +4,17 @@ import asyncio
 from collections.abc import Iterable, Mapping
 from typing import Any
 
-from agents import FunctionTool, Session, TResponseInputItem, function_tool
+from agents import (
+    FunctionTool,
+    RunContextWrapper,
+    Session,
+    TResponseInputItem,
+    default_tool_error_function,
+    function_tool,
+)
 from agents.run_config import CallModelData, CallModelInputFilter, ModelInputData
 
+from memory_pipeline.errors import MemoryPipelineError
 from memory_pipeline.importers.parsing.rows import text_of
 from memory_pipeline.integrations.turns import TOOL_NAMES, AnyMemory, Turns
 
@@ -73,7 +81,14 @@ class MemorySession:
 def memory_tools(memory: AnyMemory, *, space: str | None = None, project: str | None = None) -> list[FunctionTool]:
     """`recall`, `remember`, `brief` and `why`, on one space."""
     turns = Turns(memory=memory, space=space, project=project)
-    return [function_tool(turns.tool(name), strict_mode=False) for name in TOOL_NAMES]
+    return [
+        function_tool(turns.tool(name), strict_mode=False, failure_error_function=_explained) for name in TOOL_NAMES
+    ]
+
+
+def _explained(context: RunContextWrapper[Any], error: Exception) -> str:
+    """The SDK hides an error's text from the model, but ours say what to do."""
+    return str(error) if isinstance(error, MemoryPipelineError) else default_tool_error_function(context, error)
 
 
 def _messages(items: Iterable[Mapping[str, Any]]) -> list[tuple[str, str]]:

@@ -46,48 +46,52 @@ class Worker:
     def __init__(self, folder: str) -> None:
         self._folder = folder
         self._home: Home | None = None
-        self._started = 0.0
+        self._running_since: float | None = None
 
     def obey(self, order: Order) -> Outcome:
-        self._order, self._started, outcome = order, time.monotonic(), Outcome()
+        self._order, self._running_since, outcome = order, None, Outcome()
         try:
             with progress.reporting_to(outcome):
                 self._home = self._home or self._open()
-                _catch_up(self._home, order, outcome)
+                self._catch_up(self._home, order, outcome)
         except BaseException as error:  # a panic in Polars is no Exception
             outcome.error = str(explain("run", error))
             outcome.offences = error.offences if isinstance(error, GateFailed) else []
         return outcome
 
+    def _now(self) -> datetime:
+        """It stands still during an import, so that no message is dated in the parent's future."""
+        seconds = 0 if self._running_since is None else time.monotonic() - self._running_since
+        return self._order.now + timedelta(seconds=seconds)
+
     def _open(self) -> Home:
         """Loads now what the first message would otherwise wait for."""
-        import lancedb  # noqa: F401
-
         import memory_pipeline.schema.models  # noqa: F401
         from memory_pipeline.embedding import warm_up
 
-        home = Home(self._folder, lambda: self._order.now + timedelta(seconds=time.monotonic() - self._started))
-        warm_up(home.config.embedding)
+        home = Home(self._folder, self._now)
+        if home.config.embedding.model != "none":
+            warm_up(home.config.embedding)
+            import lancedb  # noqa: F401
         return home
 
+    def _catch_up(self, home: Home, order: Order, outcome: Outcome) -> None:
+        from memory_pipeline.build.retention import forget_expired
+        from memory_pipeline.build.rollback import is_rolled_back
+        from memory_pipeline.build.run import run_engine
+        from memory_pipeline.build.staleness import unpublished
+        from memory_pipeline.importers.watching import scan
+        from memory_pipeline.llm.work import has_work
 
-def _catch_up(home: Home, order: Order, outcome: Outcome) -> None:
-    from memory_pipeline.build.retention import forget_expired
-    from memory_pipeline.build.rollback import is_rolled_back
-    from memory_pipeline.build.run import run_engine
-    from memory_pipeline.build.staleness import unpublished
-    from memory_pipeline.importers.watching import scan
-    from memory_pipeline.llm.work import has_work
-
-    for problem in scan(home).problems if order.scan else ():
-        progress.notice(str(problem))
-    if order.expire:
-        forget_expired(home)
-    if is_rolled_back(home):
-        raise RunFailed("The home was rolled back, so no run starts by itself. `memory-pipeline run` resumes them.")
-    if order.changed or unpublished(home) or has_work(home):
-        outcome.ran = True
-        run_engine(home)
+        for problem in scan(home).problems if order.scan else ():
+            progress.notice(str(problem))
+        if order.expire:
+            forget_expired(home)
+        if is_rolled_back(home):
+            raise RunFailed("The home was rolled back, so no run starts by itself. `memory-pipeline run` resumes them.")
+        if order.changed or unpublished(home) or has_work(home):
+            outcome.ran, self._running_since = True, time.monotonic()
+            run_engine(home)
 
 
 def _main(folder: str) -> None:

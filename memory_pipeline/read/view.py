@@ -3,7 +3,7 @@
 The unfiltered snapshot is private to it, and import-linter keeps other modules from opening that themselves.
 """
 
-from bisect import bisect_right
+from bisect import bisect_left, bisect_right
 from collections.abc import Callable, Collection, Iterable
 from dataclasses import dataclass, replace
 from datetime import datetime
@@ -116,6 +116,18 @@ class View:
         """In the order said."""
         stored = from_frame(Message, self.consolidated())
         return sorted([*stored, *self.tail], key=lambda m: (m.observed_at, m.conversation or "", m.position))
+
+    def messages_from(self, place: tuple[int, str, int] | None, count: int) -> list[Message]:
+        """A few of `messages`, without building the rest. `place` is a time in microseconds, conversation, position."""
+
+        def place_of(message: Message) -> tuple[int, str, int]:
+            return to_micros(message.observed_at), message.conversation or "", message.position
+
+        rows, tail = self.consolidated(), self.tail
+        if place:
+            start = bisect_left(range(rows.height), place, key=lambda row: place_of(row_at(Message, rows, row)))
+            rows, tail = rows[start:], tail[bisect_left(tail, place, key=place_of) :]
+        return sorted([*from_frame(Message, rows.head(count)), *tail[:count]], key=place_of)[:count]
 
     def consolidated(self) -> pl.DataFrame:
         """The messages that a run has read, in the order said."""

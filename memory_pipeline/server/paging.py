@@ -2,16 +2,17 @@
 
 import json
 from base64 import urlsafe_b64decode, urlsafe_b64encode
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from datetime import datetime
-from itertools import islice
 from typing import Any, Generic, TypeVar
 
 from memory_pipeline.errors import BadArgument
 from memory_pipeline.schema.times import to_micros
 
 Item = TypeVar("Item")
+Place = tuple[Any, ...]
+_NO_CURSOR = "cursor: it is not this list's. Pass a page's `next_cursor` as it is."
 
 
 @dataclass(frozen=True)
@@ -20,24 +21,33 @@ class Page(Generic[Item]):
     next_cursor: str | None
 
 
-def page_of(listed: Iterable[Item], order: Sequence[str], limit: int, cursor: str | None) -> Page[Item]:
-    def place(item: Item) -> list[Any]:
-        values = (getattr(item, name) for name in order)
-        return [to_micros(each) if isinstance(each, datetime) else "" if each is None else each for each in values]
+def page_of(
+    listing: Callable[[Place | None], list[Item]], order: Sequence[str], limit: int, cursor: str | None
+) -> Page[Item]:
+    """`listing` gives the list. It may leave out what is before the place, and all but `limit` + 1 from there."""
 
-    items, start = list(listed), 0
-    if cursor:
-        places = [*map(place, items)]
-        try:
-            wanted = json.loads(urlsafe_b64decode(cursor + "=="))
-            if not isinstance(wanted, list) or len(wanted) != len(order):
-                raise ValueError(cursor)
-            later = (index for index, each in enumerate(places) if each > wanted)
-            start = places.index(wanted) if wanted in places else next(later, len(items))
-        except (ValueError, TypeError, RecursionError):
-            raise BadArgument("cursor: it is not this list's. Pass a page's `next_cursor` as it is.") from None
-    following = [
-        json.dumps(place(item), ensure_ascii=False) for item in islice(items, start + limit, start + limit + 1)
-    ]
-    next_cursor = urlsafe_b64encode(following[0].encode()).decode().rstrip("=") if following else None
-    return Page(items[start : start + limit], next_cursor)
+    def place_of(item: Item) -> Place:
+        values = (getattr(item, name) for name in order)
+        return tuple(to_micros(each) if isinstance(each, datetime) else "" if each is None else each for each in values)
+
+    wanted = _read(cursor, order) if cursor else None
+    items = listing(wanted)
+    if wanted:
+        places = [*map(place_of, items)]
+        later = (index for index, place in enumerate(places) if place > wanted)
+        items = items[places.index(wanted) if wanted in places else next(later, len(items)) :]
+    if len(items) <= limit:
+        return Page(items, None)
+    following = json.dumps(place_of(items[limit]), ensure_ascii=False).encode()
+    return Page(items[:limit], urlsafe_b64encode(following).decode().rstrip("="))
+
+
+def _read(cursor: str, order: Sequence[str]) -> Place:
+    kinds = [int if name.endswith(("_at", "_from", "position")) else str for name in order]
+    try:
+        place = tuple(json.loads(urlsafe_b64decode(cursor + "==")))
+    except (ValueError, TypeError, RecursionError):
+        raise BadArgument(_NO_CURSOR) from None
+    if [*map(type, place)] != kinds:
+        raise BadArgument(_NO_CURSOR)
+    return place

@@ -3,9 +3,9 @@
 import inspect
 import json
 import threading
-from collections.abc import Awaitable, Callable, Mapping
+from collections.abc import Awaitable, Callable, Mapping, Sequence
 from dataclasses import dataclass, field
-from functools import cache
+from functools import cache, partial
 from typing import Annotated, Any
 from urllib.parse import unquote
 
@@ -22,6 +22,7 @@ from memory_pipeline.memory import Memory
 from memory_pipeline.schema.enums import Origin
 from memory_pipeline.schema.evidence import Message
 from memory_pipeline.schema.facts import Fact
+from memory_pipeline.schema.labels import Filter
 from memory_pipeline.server import messages
 from memory_pipeline.server.access import Access, require
 from memory_pipeline.server.arguments import PAGING, model_of
@@ -146,7 +147,9 @@ class Routes:
             _check_reach(token, call, given)
             if call.order:
                 limit, cursor = given.pop("limit", PAGING["limit"][1].default), given.pop("cursor", None)
-                return page_of(method(**given), call.order, limit, cursor)
+                if call.name == "evidence":
+                    return page_of(partial(self._messages, count=limit + 1, **given), call.order, limit, cursor)
+                return page_of(lambda _: method(**given), call.order, limit, cursor)
             return method(**given) if call.result else Done(method(**given))
 
         answer.__doc__ = method.__doc__
@@ -179,7 +182,26 @@ class Routes:
     def _spaces(self, token: Token, arguments: Any) -> Page[Space]:
         """The spaces that this token can see, and its scope."""
         names = [token.space] if token.space else sorted({each.space for each in self._memory._home.log.partitions()})
-        return page_of([Space(name, token.scope) for name in names], ["space"], arguments.limit, arguments.cursor)
+        return page_of(
+            lambda _: [Space(name, token.scope) for name in names], ["space"], arguments.limit, arguments.cursor
+        )
+
+    def _messages(
+        self,
+        place: Any,
+        *,
+        count: int,
+        space: str,
+        project: str | None = None,
+        known_at: str | None = None,
+        tags: Sequence[str] = (),
+        metadata: Mapping[str, Any] | None = None,
+        conversation: str | None = None,
+        speaker: str | None = None,
+    ) -> list[Message]:
+        """`evidence` builds all of a space's messages, which is too much for each page."""
+        filter = Filter.of(tags, metadata, conversation, speaker)
+        return self._memory._read(lambda view: view.messages_from(place, count), space, project, known_at, None, filter)
 
     def _message(self, _: Token, space: str, id: str) -> Message:
         """One message, unless it is private."""

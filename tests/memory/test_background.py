@@ -67,6 +67,6 @@ def test_it_imports_the_inbox_and_expires_by_the_callers_clock(home_path, clock)
     (home_path / "inbox" / "new.jsonl").write_text('{"text": "I work at Acme."}\n')
 
     with Memory(home_path, clock, background=True) as memory:
-        clock.now += timedelta(days=1)
-        assert eventually(lambda: quotes(memory)) == {"I work at Acme."}
+        assert memory._background.wait(300)
+        assert quotes(memory) == {"I work at Acme."}
         assert len(list(memory.evidence())) == 1

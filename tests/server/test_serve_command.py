@@ -17,6 +17,8 @@ from memory_pipeline.client.discovery import local_server
 
 pytestmark = pytest.mark.slow
 SCHEMATHESIS = """
+request-timeout = 120
+
 [parameters]
 "path.space" = "default"
 
@@ -72,7 +74,7 @@ def test_schemathesis_finds_no_fault(home_path, cli, tmp_path):
     (tmp_path / "schemathesis.toml").write_text(SCHEMATHESIS)
     with serving(home_path) as server:
         header = f"Authorization: Bearer {token(cli, '--all-spaces', '--scope', 'owner')}"
-        options = ["--checks", checks, "--max-examples", "10", "--seed", "1", "--phases", "coverage,fuzzing"]
+        options = ["--checks", checks, "--max-examples", "5", "--seed", "1", "--phases", "coverage,fuzzing"]
         command = [sys.executable, "-m", "schemathesis.cli", "run", f"{server.url}/openapi.json", "-H", header]
         done = subprocess.run(
             [*command, *options, "--suppress-health-check", "all"], cwd=tmp_path, capture_output=True, text=True

@@ -95,12 +95,14 @@ def test_pages_skip_and_repeat_nothing_while_the_list_changes(server):
     http = server.http("paged", "owner")
     http.post("messages", json=[{"id": f"m{n}", "text": f"Line {n}.", "time": "2026-01-02"} for n in range(7)])
 
+    server.run()
     first = http.get("messages", params={"limit": 3}).json()
     http.post("messages", json={"text": "Earlier.", "time": "2026-01-01"})
-    http.post("forget", json={"evidence_id": ["m0", "m1", "m3"]})
+    http.post("forget", json={"evidence_id": ["m0", "m1", "m3", "m6"]})
+    http.post("messages", json={"id": "m7", "text": "Later.", "time": "2026-01-03"})
     second = http.get("messages", params={"limit": 3, "cursor": first["next_cursor"]}).json()
 
-    assert [message["id"] for message in first["items"] + second["items"]] == ["m0", "m1", "m2", "m4", "m5", "m6"]
+    assert [message["id"] for message in first["items"] + second["items"]] == ["m0", "m1", "m2", "m4", "m5", "m7"]
     assert second["next_cursor"] is None
     for cursor in ("nonsense", "WzFd", "WyJhIiwxLDFd"):
         assert http.get("messages", params={"cursor": cursor}).status_code == 400
