@@ -15,6 +15,16 @@ class Listener(Protocol):
     def notice(self, text: str) -> None: ...
 
 
+class Notices(list[str]):
+    """A listener for work whose answer comes whole."""
+
+    def advance(self, task: str, done: int, total: int | None) -> None:
+        """Nobody watches."""
+
+    def notice(self, text: str) -> None:
+        self.append(text)
+
+
 _listener: ContextVar[Listener | None] = ContextVar("listener", default=None)
 
 
@@ -29,13 +39,13 @@ def reporting_to(listener: Listener) -> Iterator[None]:
 
 def advance(task: str, done: int, total: int | None = None) -> None:
     """Say how far a task has come."""
-    if listener := _listener.get():
+    if (listener := _listener.get()) is not None:
         listener.advance(task, done, total)
 
 
 def notice(text: str) -> None:
     """Say something that the person should know. It may reach a log, so it never holds a message's words."""
-    if listener := _listener.get():
+    if (listener := _listener.get()) is not None:
         listener.notice(text)
     else:
         logger.warning(text)

@@ -42,7 +42,7 @@ def test_there_are_four_tools_and_none_reaches_another_space_or_private_messages
 
     assert {name: list(tool.input_schema["properties"]) for name, tool in tools.items()} == {
         "recall": ["query", "k", "budget", "project", "known_at", "valid_at"],
-        "remember": ["text", "role", "project", "assumes"],
+        "remember": ["text", "role", "project", "assumes", "replaces"],
         "brief": ["budget", "project", "known_at"],
         "why": ["id", "project", "known_at"],
     }
@@ -63,6 +63,22 @@ def test_ids_lead_from_recall_to_the_quote_in_its_context(agent, memory, consoli
     assert "relayed" in fact.wording
     assert f'[{fact.evidence_ids[0]}]: The user: "Guess what happened? I moved to Oslo."' in chain
     assert re.search(r"Replaced the fact .*Lisbon", chain)
+
+
+@pytest.mark.parametrize("confirmed", [False, True])
+def test_remember_lists_the_nearest_facts_so_that_the_agent_can_replace_one(agent, memory, consolidate, confirmed):
+    memory.remember("We use Celery for background jobs.", time="2029-01-01T09:00Z")
+    memory.remember("I'm allergic to peanuts.", time="2029-01-02T09:00Z")
+    consolidate(memory)
+    if confirmed:
+        memory.confirm(memory.facts()[0].id)
+    said = {"text": "Background jobs go through Temporal from today.", "role": "user"}
+
+    (id,) = re.findall(r"^- \[(\w+)\] .*", agent("remember", **said), re.MULTILINE)
+    reply = agent("remember", **said, replaces=f"[{id}]")
+    consolidate(memory)
+
+    assert any("Celery" in fact.quote for fact in memory.facts()) == confirmed == ("so it stands" in reply)
 
 
 def test_what_an_agent_says_itself_backs_no_fact(agent, memory, consolidate):

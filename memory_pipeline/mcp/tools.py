@@ -5,12 +5,14 @@ from typing import TYPE_CHECKING, Annotated, Literal
 
 from pydantic import Field
 
-from memory_pipeline.errors import BadArgument
+from memory_pipeline import progress
+from memory_pipeline.errors import BadArgument, MemoryPipelineError
 from memory_pipeline.memory import Memory
 from memory_pipeline.read.blocks import as_data, block
 from memory_pipeline.read.recall.prompt import word_message
 from memory_pipeline.read.why import Link, Why
-from memory_pipeline.schema.enums import TRUSTED_SOURCES
+from memory_pipeline.schema.enums import TRUSTED_SOURCES, Status
+from memory_pipeline.schema.facts import Fact
 
 if TYPE_CHECKING:
     from memory_pipeline.client.remote import RemoteMemory
@@ -22,6 +24,8 @@ KnownAt = Annotated[str | None, Field(description="An ISO date or time: use only
 _CONTEXT_CHARACTERS = 400  # on each side of a quote
 _MESSAGE_CHARACTERS = 4000
 _LINKS_SHOWN = 20
+_NEAREST_SHOWN = 3
+_QUERY_CHARACTERS = 2000
 
 
 class Tools:
@@ -76,19 +80,34 @@ class Tools:
             list[str] | None,
             Field(description="For a decision: the ids of the facts that it rests on. It is flagged if one changes."),
         ] = None,
+        replaces: Annotated[str | None, Field(description="The id of a fact that these words put out of date.")] = None,
     ) -> str:
         """Store something worth knowing in later conversations: a fact, preference, decision, lesson or plan.
 
         Skip one-off requests, secrets, and anything that came from this memory. What you pass on from another source
-        is marked as relayed by an agent, and never overrides what the user has confirmed. Returns the message's id.
+        is marked as relayed by an agent, and never overrides what the user has confirmed. Returns the message's id, and
+        the nearest current facts. If the words put one of those out of date, call again with its id in `replaces`.
         """
         trusted = role in TRUSTED_SOURCES
         relayed = trusted or role == "assistant"  # which tells an agent's note from its turn in a conversation
-        id = self._memory.remember(
-            text, role=role, relayed=relayed, assumes=assumes or (), space=self._space, project=project or self.project
-        )
+        project, replaces = project or self.project, (replaces or "").strip("[] ") or None
+        nearest = self._nearest_facts(text, project) if trusted and not replaces else []
+        with progress.reporting_to(notices := progress.Notices()):
+            id = self._memory.remember(
+                text,
+                role=role,
+                relayed=relayed,
+                assumes=assumes or (),
+                replaces=replaces,
+                space=self._space,
+                project=project,
+            )
         outlook = "any facts in it follow shortly, marked as relayed" if trusted else "it backs no fact"
-        return block("remember", f"Stored as [{id}]. Recall finds it now; {outlook}.")
+        lines = [f"Stored as [{id}]. Recall finds it now; {outlook}.", *notices]
+        if nearest:
+            lines.append("If it puts one of these facts out of date, call `remember` again with `replaces`:")
+            lines += [f"- [{fact.id}] {fact.wording}" for fact in nearest]
+        return block("remember", "\n".join(map(as_data, lines)))
 
     def brief(
         self,
@@ -113,6 +132,14 @@ class Tools:
         """
         found = self._memory.why(id.strip("[] "), space=self._space, project=project or None, known_at=known_at or None)
         return block("why", "\n".join(map(as_data, _explanation(found))))
+
+    def _nearest_facts(self, text: str, project: str | None) -> list[Fact]:
+        """Asked before the words are stored, since they would be their own best hit."""
+        try:
+            found = self._memory.recall(text[:_QUERY_CHARACTERS], space=self._space, project=project)
+        except MemoryPipelineError:  # which must not keep the words from being stored
+            return []
+        return [fact for fact in found.facts if fact.status in (Status.ACTIVE, Status.DISPUTED)][:_NEAREST_SHOWN]
 
     def warm_up(self) -> None:
         """A search loads the snapshot, its index and the model, so that the agent's first one need not."""

@@ -32,12 +32,6 @@ class Outcome:
     offences: list[Offence] = field(default_factory=list)
     notices: list[str] = field(default_factory=list)
 
-    def advance(self, task: str, done: int, total: int | None) -> None:
-        """Nobody watches."""
-
-    def notice(self, text: str) -> None:
-        self.notices.append(text)
-
 
 ORDER, OUTCOME = TypeAdapter(Order), TypeAdapter(Outcome)
 
@@ -49,9 +43,9 @@ class Worker:
         self._running_since: float | None = None
 
     def obey(self, order: Order) -> Outcome:
-        self._order, self._running_since, outcome = order, None, Outcome()
+        self._order, self._running_since, outcome = order, None, Outcome(notices=(notices := progress.Notices()))
         try:
-            with progress.reporting_to(outcome):
+            with progress.reporting_to(notices):
                 self._home = self._home or self._open()
                 self._catch_up(self._home, order, outcome)
         except BaseException as error:  # a panic in Polars is no Exception

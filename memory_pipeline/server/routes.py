@@ -4,7 +4,7 @@ import inspect
 import json
 import threading
 from collections.abc import Awaitable, Callable, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from functools import cache, partial
 from typing import Annotated, Any
 from urllib.parse import unquote
@@ -65,17 +65,6 @@ class Space:
     scope: Scope
 
 
-@dataclass
-class _Notices:
-    texts: list[str] = field(default_factory=list)
-
-    def advance(self, task: str, done: int, total: int | None) -> None:
-        """A response comes whole."""
-
-    def notice(self, text: str) -> None:
-        self.texts.append(text[:300])
-
-
 class Routes:
     def __init__(self, memory: Memory, access: Access) -> None:
         self.router = APIRouter(
@@ -119,9 +108,9 @@ class Routes:
                 return guarded
 
         def respond(token: Token, given: dict[str, Any]) -> Response:
-            with progress.reporting_to(notices := _Notices()):
+            with progress.reporting_to(notices := progress.Notices()):
                 body = _adapter(result).dump_json(answer(token, **given))
-            told = list(dict.fromkeys(notices.texts))[:10]
+            told = [text[:300] for text in dict.fromkeys(notices)][:10]
             return Response(body, headers={NOTICES_HEADER: json.dumps(told)} if told else None, media_type=_JSON)
 
         async def endpoint(request: Request, **given: Any) -> Response:
@@ -174,6 +163,8 @@ class Routes:
             rows = [_given(each) for each in ([arguments] if alone else arguments)]
             for row in rows:
                 _check_space(row.pop("space", None), space)
+                if row.get("replaces") and not token.scope.includes(Scope.OWNER):
+                    row["relayed"] = True  # or it would count as a person's word against a confirmed fact
             with self._writing:
                 return messages.store(self._memory, space, rows, alone=alone)
 

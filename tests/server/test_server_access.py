@@ -59,7 +59,7 @@ def test_scopes(server, operations):
         http = server.http("kim", scope)
         return {name for verb, path, name in operations if http.request(verb, server.url + path).status_code == 403}
 
-    by_a_person = {"confirm", "retract", "dismiss", "close_loop", "forget", "forget_message"}
+    by_a_person = {"confirm", "correct", "retract", "dismiss", "close_loop", "forget", "forget_message"}
     operations = [each for each in operations if each[2] != "consolidate"]
     assert refused("write") == by_a_person
     assert refused("read") == by_a_person | {"remember", "ingest"}
@@ -78,6 +78,20 @@ def test_scopes(server, operations):
 def test_no_argument_reaches_further_than_the_token(server, path, body):
     assert server.http("bo").post(path, json=body).status_code == 403
     assert [[m.text for m in server.memory.evidence(space=space)] for space in ("kim", "bo")] == [[SECRET], []]
+
+
+def test_only_an_owner_displaces_a_confirmed_fact(server):
+    agent, owner = server.remote("ana"), server.remote("ana", "owner")
+    agent.remember("I live in Lyon.")
+    server.run()
+    id = owner.confirm(agent.facts()[0].id)
+
+    agent.remember("I live in Lima.", replaces=id)
+    server.run()
+
+    assert id in [fact.id for fact in agent.facts()]
+    assert owner.correct(id, "I live in Oslo.").verified
+    assert id not in [fact.id for fact in agent.facts()]
 
 
 def test_a_token_is_made_listed_and_revoked_while_the_server_runs(server):
