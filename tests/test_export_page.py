@@ -15,9 +15,9 @@ def visit(browser, memory, consolidate, tmp_path):
     """Export and open the page. It must raise no error, open no dialog and ask for nothing but itself."""
     path, surprises, pages = tmp_path / "memory.html", [], []
 
-    def visit(**options):
+    def visit(sensitive=True, **options):
         consolidate(memory)
-        memory.export("html", path)
+        memory.export("html", path, sensitive=sensitive)
         page = browser.new_page(offline=True, **options)
         page.set_default_timeout(120_000)
         for event in ("pageerror", "console", "dialog"):
@@ -179,7 +179,7 @@ def test_the_panel_opens_the_whole_message_links_both_ways_and_counts_messages(m
     memory.remember(f"{filler}I live in Lyon. I have diabetes. {filler}Is that all?", time="2026-01-01T09:00Z")
     for hour in "09", "15":
         memory.remember("I moved to Bern.", time=f"2026-04-01T{hour}:00Z")
-    page = visit()
+    page = visit(sensitive=False)
 
     page.locator(".row", has_text="Bern").click()
     assert "Said in 2 messages, on 2026-04-01" in page.inner_text("#detail")

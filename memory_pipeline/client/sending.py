@@ -29,6 +29,7 @@ from memory_pipeline.schema.evidence import Message
 from memory_pipeline.store.home import Home
 
 _FIELDS = ("id", "text", "role", "speaker", "conversation", "project", "origin")
+_OUTBOX = ".outbox-"
 _CLOCK_SLACK_SECONDS = 2  # Some file systems keep coarse times.
 
 
@@ -52,7 +53,9 @@ def _changed_at(path: Path) -> float:
 
 
 def _send(home: Home, paths: list[Path], remote: RemoteMemory) -> None:
-    with tempfile.TemporaryDirectory(dir=home.path, prefix="outbox-") as folder:
+    for left in home.path.glob(f"{_OUTBOX}*"):  # by a process that was killed
+        shutil.rmtree(left)
+    with tempfile.TemporaryDirectory(dir=home.path, prefix=_OUTBOX) as folder:
         if home.config_file.exists():
             shutil.copy(home.config_file, folder)
         with Memory(folder) as outbox:
@@ -61,9 +64,10 @@ def _send(home: Home, paths: list[Path], remote: RemoteMemory) -> None:
             importer = FileImporter(intake, options)
             for path in paths:
                 importer.file(path)
-            intake.finish()
-            for problem in remote.ingest(map(_row, outbox.evidence(space=remote.space))).problems[:1]:
-                progress.notice(f"{remote.url} refused a message: {problem.reason}.")
+            unread = [*filter(None, [importer.conclude(paths[0])]), *intake.finish().problems]
+            refused = remote.ingest(map(_row, outbox.evidence(space=remote.space))).problems
+    if problems := unread + refused:
+        progress.notice(f"Records that were not sent: {len(problems):,}. The first: {problems[0]}.")
 
 
 def _row(message: Message) -> dict[str, Any]:

@@ -2,6 +2,7 @@
 
 import json
 import os
+import shlex
 import subprocess
 import sys
 import tempfile
@@ -69,7 +70,7 @@ def _examine(agent: str, server: Installed, home: Home, is_served: Callable[[Pat
 def _settings(agent: str, link: Link, setup: Setup) -> Result:
     for edit in (*setup.edits, link.watching(setup.transcripts)):
         if edit.applied(text := current_text(edit.path)) != text:
-            flags = " ".join(link.command()[-6 if link.url else -4 :])
+            flags = shlex.join(link.flags)
             return "failed", f"{edit.path} is out of date. Run `memory-pipeline connect {agent} --write {flags}`."
     if obstacles := setup.obstacles():
         return "failed", " ".join(obstacles)

@@ -39,12 +39,15 @@ class Link:
     space: str
     url: str | None = None  # of a server that holds the memory in the home's place
 
+    @property
+    def flags(self) -> list[str]:
+        return [*(["--url", self.url] if self.url else []), "--home", str(self.home.path), "--space", self.space]
+
     def command(self, *words: str) -> list[str]:
         """With full paths, since an agent has its own PATH and working folder."""
         script = shutil.which(NAME, path=sysconfig.get_path("scripts"))
         program = [script] if script else python_module("memory_pipeline")
-        remote = ["--url", self.url] if self.url else []
-        return [*program, *words, *remote, "--home", str(self.home.path), "--space", self.space]
+        return [*program, *words, *self.flags]
 
     def server(self, table: str, flags: Sequence[str], complete: Callable[[Settings], object]) -> Change:
         """Whatever else the person has set on our entry stays."""

@@ -139,6 +139,6 @@ def test_its_transcripts_reach_the_server_as_a_local_import_would_read_them(
         shutil.copy(TRANSCRIPT, folder)
         send_transcripts(memory._home, server.url, "kim")
 
-    assert said(memory, "kim") == [] and not list(memory.home.glob("outbox*"))
+    assert said(memory, "kim") == [] and not list(memory.home.glob("*outbox*"))
     memory.ingest(TRANSCRIPT, space="kim")
     assert said(server.memory, "kim") == said(memory, "kim") != []

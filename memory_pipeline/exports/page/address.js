@@ -3,10 +3,17 @@
 const FILTERS = ["search", "person", "topic", "project", "status"];
 const view = {}; // the filters, `day`, `open` (an id) and the live page's `space`: each a string, or missing
 
+/** The day that 2026-01-31, 2026/1/31 or 20260131 names, or else "". */
+function dayFrom(text) {
+  const [, ...parts] = text.trim().match(/^(\d{4})\D(\d\d?)\D(\d\d?)$/) ?? text.match(/^(\d{4})(\d\d)(\d\d)$/) ?? [];
+  const day = parts.map((part) => part.padStart(2, "0")).join("-");
+  return day && new Date(day).toJSON()?.startsWith(day) ? day : "";
+}
+
 function readAddress() {
   const given = new URLSearchParams(location.hash.slice(1));
   for (const name of [...FILTERS, "day", "open", "space"]) view[name] = given.get(name) ?? "";
-  if (!/^\d{4}-\d\d-\d\d$/.test(view.day) || Number.isNaN(Date.parse(view.day))) view.day = "";
+  view.day = dayFrom(view.day);
 }
 
 /** Opening the panel adds one entry to the history, so that Back closes it. */

@@ -68,7 +68,13 @@ function period({ start, end, occasion }) {
 
 function properties(fact, state, day) {
   const linked = (other) =>
-    other && element("p", {}, other.id ? button("link", () => choose(other.id), other.quote) : other.quote);
+    other &&
+    element(
+      "p",
+      {},
+      other.id ? button("link", () => choose(other.id), other.quote) : other.quote,
+      other.day && span("muted", ` (${other.day})`),
+    );
   const from = (relation, keep = () => true) =>
     pointingAt(fact, relation, day)
       .filter((other) => other.id !== state.rival?.id && keep(stateOn(other, day)))
@@ -84,7 +90,7 @@ function properties(fact, state, day) {
     ["The assistant proposed", state.proposal],
     [state.status === "superseded" ? "Superseded by" : "Followed by", linked(state.successor)],
     [state.status === "disputed" ? "Disputed by" : "Unsettled with", linked(state.rival)],
-    [`May be replaced, since ${state.doubter?.day}, by`, linked(state.doubter)],
+    ["May be replaced by", linked(state.doubter)],
     ["Replaces", from("successor", (other) => other.status === "superseded")],
     ["Follows", from("successor", (other) => other.status !== "superseded")],
     ["May replace", from("doubter")],

@@ -5,7 +5,7 @@ const REVIEW_AT_FIRST = 3;
 const MATTERS = {
   profile_change: ["Change to the profile", "Use the new one", "Keep the old one"],
   dispute: ["Dispute", "The later is right", "The earlier is right"],
-  doubt: ["May be out of date", "It replaces it", "Both hold"],
+  doubt: ["Possible change", "It has changed", "Both hold"],
   quarantined: ["Held back", "Keep it", "Dismiss"],
 };
 let [token, space, isOwner, version, asked, timer] = ["", "", false, "", 0, null];
@@ -153,10 +153,12 @@ function reviewItem(item) {
     });
   const accepting = item.needs_condition ? button("action", withCondition, `${accept}…`) : atOnce(accept, `facts/${id}/confirm`);
   const earlier = item.against && button("link", () => choose(item.against.id), item.against.quote);
+  const subject = itemsById.get(item.against?.id)?.subject;
+  const whose = subject && element("b", {}, `${subject} `);
   const told = element(
     "div",
     {},
-    element("p", { dir: "auto" }, span("tag disputed", title), " ", item.quote, " ", span("muted", item.day)),
+    element("p", {}, span("tag disputed", title), " ", whose, item.quote, " ", span("muted", item.day)),
     earlier && element("p", { className: "muted" }, `Earlier, on ${item.against.day}: `, earlier),
     item.reason && element("p", { className: "muted" }, item.reason),
   );

@@ -208,7 +208,7 @@ function drawAxis() {
 function onKey(event) {
   const step = { ArrowDown: 1, ArrowUp: -1 }[event.key];
   if (!data || event.target.closest("dialog, form")) return;
-  if (event.key === "/" && event.target !== search && event.target.type !== "date") search.focus();
+  if (event.key === "/" && event.target !== search && event.target !== byId("day")) search.focus();
   else if (event.key === "Escape" && view.open && event.target !== search) unchoose();
   else if (step && event.target.matches(".row, .note")) {
     const rows = [...document.querySelectorAll(".row, .note")];
@@ -233,7 +233,6 @@ function show(loaded) {
   offer("project", data.facts.map((fact) => fact.project));
   for (const name of FILTERS) if (byId(name).value !== view[name]) byId(name).value = view[name];
   slider.max = days.length - 1;
-  byId("day").max = data.today;
   const focused = document.activeElement;
   const [row, wasInPanel] = [focused.dataset.id, detail.contains(focused)];
   drawAxis();
@@ -257,11 +256,13 @@ for (const name of FILTERS) {
 slider.oninput = () => goTo(days[slider.value]);
 slider.onchange = writeAddress;
 byId("day").oninput = ({ target }) => {
-  if (target.value < "1000") return; // The date is unfinished.
-  goTo(target.value);
+  const day = dayFrom(target.value);
+  target.ariaInvalid = String(!day);
+  if (!day) return;
+  goTo(day);
   writeAddress();
 };
-byId("day").onblur = ({ target }) => (target.value = shownDay());
+byId("day").onblur = ({ target }) => Object.assign(target, { value: shownDay(), ariaInvalid: "false" });
 byId("latest").onclick = () => {
   slider.focus();
   goTo(data.today);
