@@ -1,20 +1,16 @@
-"""Generated histories for the property tests: several spaces, late arrivals, equal times, retractions and forgets."""
+"""Seeded histories for the property tests: late arrivals, equal times, links, rulings and forgets."""
 
-import tempfile
-from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from datetime import UTC, datetime, timedelta
-from pathlib import Path
-
-from hypothesis import strategies as st
+from itertools import count
+from random import Random
 
 from memory_pipeline import Memory
-from memory_pipeline.build.run import run_engine
+from memory_pipeline.build.run import Run, run_engine
 from memory_pipeline.read.tables import ROW_TYPES
 
 START = datetime(2026, 1, 2, 12, tzinfo=UTC)
 END = START + timedelta(days=200)
-SPACES = ("ana", "ben")
 QUESTIONS = (
     "Where do I live?",
     "Do I eat cilantro?",
@@ -44,6 +40,11 @@ LINES = [
     ("user", "I always run the tests before I push."),
     ("user", "I pushed without running the tests today."),
     ("user", "Our API's p95 latency is 120 ms."),
+    ("user", "I like jazz and opera."),
+    ("user", "I drive a Honda Civic."),
+    ("user", "I sold the Civic and drive a Tesla now."),
+    ("user", "Our standup is at 9 every morning."),
+    ("user", "The standup has moved to 10 from now on."),
     ("user", "OK, do that."),
     ("assistant", "Shall we move the deploy to Monday?"),
     ("assistant", "You probably live in Rome."),
@@ -53,71 +54,78 @@ LINES = [
 
 @dataclass(frozen=True)
 class History:
+    """All that happens in one space."""
+
+    space: str
     conversations: list[list[dict]]
-    retractions: list[tuple[datetime, str, str]]  # when, the space, and the message whose facts go
-    forgotten: list[tuple[str, str]]
+    rulings: list[tuple[datetime, str, str]]  # when, retract or pin, and the message whose first fact is meant
+    forgotten: list[str]
+    cut: datetime  # a time to read at
+    project: str | None  # and a project to read in
 
-    def up_to(self, moment):
-        said = [[row for row in rows if row["time"] <= moment] for rows in self.conversations]
-        ids = {(row["space"], row["id"]) for rows in said for row in rows}
-        return History(said, [r for r in self.retractions if r[0] <= moment], [f for f in self.forgotten if f in ids])
-
-    def only(self, space):
-        said = [rows for rows in self.conversations if rows[0]["space"] == space]
-        return History(
-            said, [r for r in self.retractions if r[1] == space], [f for f in self.forgotten if f[0] == space]
+    def up_to_cut(self):
+        said = [[row for row in rows if row["time"] <= self.cut] for rows in self.conversations]
+        ids = {row["id"] for rows in said for row in rows}
+        return replace(
+            self,
+            conversations=said,
+            rulings=[ruling for ruling in self.rulings if ruling[0] <= self.cut],
+            forgotten=[id for id in self.forgotten if id in ids],
         )
 
-    def in_order(self, conversations):
-        return replace(self, conversations=conversations)
 
-    @property
-    def times(self):
-        return sorted({row["time"] for rows in self.conversations for row in rows} | {r[0] for r in self.retractions})
-
-
-@st.composite
-def histories(draw):
-    # Hypothesis favours small and repeated values, which here would mean dull histories.
-    random = draw(st.randoms(use_true_random=True))
-    conversations, counts = [], dict.fromkeys(SPACES, 0)
-    for number in range(draw(st.integers(16, 30))):
-        space, moment, rows = random.choice(SPACES), START + timedelta(days=7 * random.randrange(20)), []
-        project = random.choice([None, None, "shop"])
+def history(seed):
+    random, space = Random(seed), f"seed {seed}"
+    conversations, numbers = [], count()  # so that all spaces use the same ids
+    for number in range(random.randint(8, 15)):
+        moment, rows = START + timedelta(days=7 * random.randrange(20)), []
+        labels = {"space": space, "conversation": f"c{number}", "project": random.choice([None, None, "shop"])}
         for role, text in random.choices(LINES, k=random.randint(1, 4)):
             moment += timedelta(minutes=random.choice([0, 1]))
-            counts[space] += 1  # so both spaces use the same ids
-            row = {"id": f"m{counts[space]}", "space": space, "conversation": f"c{number}", "project": project}
-            rows.append(row | {"role": role, "text": text, "time": moment})
+            rows.append(labels | {"id": f"m{next(numbers)}", "role": role, "text": text, "time": moment})
         conversations.append(rows)
     said = [row for rows in conversations for row in rows]
-    retractions = [
-        (row["time"] + timedelta(days=random.randint(1, 40)), row["space"], row["id"]) for row in random.sample(said, 3)
-    ]
-    forgotten = [(row["space"], row["id"]) for row in random.sample(said, random.choice([0, 0, 2]))]
-    return History(conversations, sorted(retractions), forgotten)
+    rulings = sorted(
+        (row["time"] + timedelta(days=random.randint(1, 40)), random.choice(["retract", "retract", "pin"]), row["id"])
+        for row in random.sample(said, 3)
+    )
+    times = sorted({row["time"] for row in said} | {ruling[0] for ruling in rulings})
+    return History(
+        space,
+        conversations,
+        rulings,
+        forgotten=[row["id"] for row in random.sample(said, random.choice([0, 0, 2]))],
+        cut=random.choice(times[len(times) // 2 :]) + timedelta(days=random.choice([0, 3])),
+        project=random.choice([None, "shop"]),
+    )
 
 
-@contextmanager
-def home_with(history, run_after=()):
-    """A home that was given the history, with a run after each conversation whose index is listed."""
+def home_with(folder, histories, *, runs=1):
+    """A home that was given the histories. With several runs, their conversations arrive in any order between them."""
     now = [END]
-    with tempfile.TemporaryDirectory() as folder:
-        Path(folder, "config.toml").write_text('[embedding]\nmodel = "none"\n')
-        with Memory(folder, clock=lambda: now[0]) as memory:
-            for index, rows in enumerate(history.conversations):
-                memory.ingest(rows)
-                if index in run_after:
-                    run_engine(memory._home)
-            run_engine(memory._home)
-            for now[0], space, id in history.retractions:
-                for fact in memory.facts(history=True, space=space):
-                    if id in fact.evidence_ids and fact.status != "retracted":
-                        memory.retract(fact.id, "wrong", space=space)
-            now[0] = END
-            for space, id in history.forgotten:
-                memory.forget(id, space=space)
-            yield memory
+    folder.mkdir(exist_ok=True)
+    (folder / "config.toml").write_text('[embedding]\nmodel = "none"\n')
+    memory = Memory(folder, clock=lambda: now[0])
+    conversations = [rows for each in histories for rows in each.conversations]
+    if runs > 1:
+        Random(0).shuffle(conversations)
+    for first in range(runs):
+        memory.ingest([row for rows in conversations[first::runs] for row in rows])
+        run_engine(memory._home)
+    for each in histories:
+        for now[0], action, id in each.rulings:
+            for fact in memory.why(id, space=each.space).facts[:1]:
+                if action == "retract":
+                    memory.retract(fact.id, "wrong", space=each.space)
+                else:
+                    memory.confirm(fact.id, pin=fact.status == "active", space=each.space)
+    now[0] = END
+    with Run(memory._home) as run:  # While a run holds the home, `forget` leaves it one purge to make for all.
+        run.derive("evidence")
+        for each in histories:
+            if each.forgotten:
+                memory.forget(each.forgotten, space=each.space)
+    return memory
 
 
 def rows_of(table):

@@ -1,56 +1,61 @@
-"""Promises 3, 4 and 9, as properties of generated histories."""
+"""Promises 3, 4 and 9, as properties of seeded histories over the real stages.
+
+Each history has a space of its own, so that a hundred of them share a few runs.
+"""
 
 import os
-from datetime import timedelta
 
-from histories import END, SPACES, answers, histories, home_with
-from hypothesis import HealthCheck, Phase, given, settings
-from hypothesis import strategies as st
+import pytest
+from histories import END, answers, history, home_with
 
 from memory_pipeline.build.run import run_engine
 
-# Each example builds whole homes, so there are few, and each is asked much. Raise the number for a longer search.
-seeded = settings(
-    max_examples=int(os.environ.get("PROPERTY_EXAMPLES", 4)),
-    derandomize=True,
-    database=None,
-    deadline=None,
-    phases=[Phase.generate],
-    suppress_health_check=list(HealthCheck),
-)
+EXAMPLES = int(os.environ.get("PROPERTY_EXAMPLES", 100))  # Raise it for a longer search.
 
 
-@seeded
-@given(histories(), st.data())
-def test_a_read_as_of_a_time_equals_a_home_that_never_heard_more(history, data):
-    times = history.times
-    cut = data.draw(st.sampled_from(times[len(times) // 2 :])) + data.draw(
-        st.sampled_from([timedelta(0), timedelta(days=3)])
-    )
-
-    with home_with(history) as later, home_with(history.up_to(cut)) as then:
-        run_engine(later._home)  # so its decisions are stored rows, and the other's are laid over a snapshot
-        for space, project in zip(SPACES, (None, "shop"), strict=True):
-            assert answers(later, space, cut, project) == answers(then, space, cut, project)
+@pytest.fixture(scope="module", params=[3, pytest.param(EXAMPLES, marks=pytest.mark.slow)])
+def histories(request):
+    return [history(seed) for seed in range(request.param)]
 
 
-@seeded
-@given(histories(), st.randoms(use_true_random=True))
-def test_any_order_and_any_cut_into_runs_give_the_same_answers(history, random):
-    shuffled = history.in_order(random.sample(history.conversations, len(history.conversations)))
-    run_after = random.sample(range(len(history.conversations)), 2)
+@pytest.fixture(scope="module")
+def whole(histories, tmp_path_factory):
+    """It has had a last run, so its rulings are stored rows. Those of the other homes are laid over a snapshot."""
+    with home_with(tmp_path_factory.mktemp("whole"), histories) as memory:
+        run_engine(memory._home)
+        yield memory
 
-    with home_with(history) as at_once, home_with(shuffled, run_after) as piecemeal:
+
+@pytest.fixture(scope="module")
+def final_answers(histories, whole):
+    return {each.space: answers(whole, each.space) for each in histories}
+
+
+def test_the_histories_reach_every_stage(histories, final_answers):
+    found = final_answers.values()
+    for table in ("claims", "quarantine", "links", "facts", "loops"):
+        assert any(each["tables"][table] for each in found), table
+    assert {fact.status for each in found for fact in each["history"]} >= {"active", "superseded", "retracted"}
+
+
+def test_a_read_as_of_a_time_equals_a_home_that_never_heard_more(histories, whole, tmp_path):
+    with home_with(tmp_path, [each.up_to_cut() for each in histories]) as then:
+        for each in histories:
+            scope = each.space, each.cut, each.project
+            assert answers(whole, *scope) == answers(then, *scope), each.space
+
+
+def test_any_order_and_any_cut_into_runs_give_the_same_answers(histories, final_answers, tmp_path):
+    with home_with(tmp_path, histories, runs=3) as piecemeal:
         run_engine(piecemeal._home)
         assert piecemeal.verify().ok
-        for space in SPACES:
-            assert answers(piecemeal, space) == answers(at_once, space)
+        for each in histories:
+            assert answers(piecemeal, each.space) == final_answers[each.space], each.space
 
 
-@seeded
-@given(histories())
-def test_a_space_answers_as_if_it_were_alone(history):
-    with home_with(history) as shared, home_with(history.only("ana")) as alone:
-        answers(shared, "ben")  # whatever this leaves in a cache must not matter
-        assert answers(shared, "ana") == answers(alone, "ana")
-        assert shared.facts(known_at=END) == []
+def test_a_space_answers_the_same_whatever_other_spaces_there_are(histories, whole, final_answers, tmp_path):
+    for number, group in enumerate([histories[:1], histories[1::2], histories[2::2]]):
+        with home_with(tmp_path / str(number), group) as apart:
+            for each in group:
+                assert answers(apart, each.space) == final_answers[each.space], each.space
+    assert whole.facts(known_at=END) == []

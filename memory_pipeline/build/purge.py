@@ -10,6 +10,7 @@ from memory_pipeline import progress
 from memory_pipeline.build import workfile
 from memory_pipeline.build.deriving import Deriver
 from memory_pipeline.build.embedding import vector_store
+from memory_pipeline.build.fact_ids import record_fact_ids
 from memory_pipeline.build.graph import STAGES
 from memory_pipeline.config import Embedding
 from memory_pipeline.errors import Damaged, HomeError, MemoryPipelineError
@@ -94,6 +95,7 @@ def _purge_snapshots(home: Home, forgotten: Forgotten, position: int) -> dict[st
             shutil.copyfile(snapshots.path(current.name), copy)
             with Tables(copy) as tables:
                 tables.check_derived_from(home.log)
+                record_fact_ids(home.log, tables)
                 kept_texts = _remove(home, tables, forgotten)
                 tables.rewrite_to(rewritten := copy.with_name("rewritten.duckdb"))
             rewritten.replace(snapshots.path(name))

@@ -3,7 +3,7 @@
 import shutil
 from collections import Counter, defaultdict
 from collections.abc import Collection, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import asdict, replace
 from typing import Self
 
@@ -14,6 +14,7 @@ from memory_pipeline.build import checking, volume, workfile
 from memory_pipeline.build.deriving import Deriver
 from memory_pipeline.build.early_embedding import EarlyEmbedding
 from memory_pipeline.build.embedding import SpacePassages, embed_missing, vector_store
+from memory_pipeline.build.fact_ids import record_fact_ids
 from memory_pipeline.build.failure import clear_failure, record_failure
 from memory_pipeline.build.graph import STAGES
 from memory_pipeline.build.purge import purge, purge_if_free
@@ -143,6 +144,7 @@ class Run:
             current = self._published()
             is_new = not (current and current.digest == digest and self._is_sound(current)) or self._vectors_lost
             if is_new:
+                self._record_fact_ids(deriver.tables, current)
                 deriver.tables.checkpoint()
                 self._close_work()
                 self._write_snapshot(digest, current, deriver.vocabulary.fingerprint)
@@ -212,6 +214,13 @@ class Run:
         except Damaged:
             return False
         return True
+
+    def _record_fact_ids(self, new: Tables, outgoing: Snapshot | None) -> None:
+        if outgoing and (outgoing.release != _RELEASE or not outgoing.digest):  # an older release or a purge made it
+            with suppress(Damaged), Tables(self._snapshots.path(outgoing.name), read_only=True) as tables:
+                tables.check_derived_from(self.home.log)
+                record_fact_ids(self.home.log, tables)
+        record_fact_ids(self.home.log, new)
 
     def _write_snapshot(self, digest: str, current: Snapshot | None, vocabulary: str) -> None:
         work = self.home.work_file

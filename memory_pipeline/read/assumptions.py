@@ -4,9 +4,9 @@ from collections import defaultdict
 
 from memory_pipeline.read.view import View
 from memory_pipeline.schema.enums import Action, Status
-from memory_pipeline.schema.evidence import Ruling
-from memory_pipeline.schema.facts import Fact
-from memory_pipeline.stages.facts.rulings import aspect
+from memory_pipeline.schema.evidence import Ruling, Span
+from memory_pipeline.schema.facts import Fact, FactVersion
+from memory_pipeline.stages.facts.parts import Cover, covers, statements_behind
 
 
 def assumptions(view: View) -> dict[str, list[Fact | None]]:
@@ -29,7 +29,13 @@ def _facts_meant_by(view: View, ruling: Ruling) -> list[Fact]:
     for span in ruling.spans:
         claim_ids = {quote.claim_id for quote in quotes if quote.span.overlaps(span)}
         for version in view.lookup.backed_by(span.evidence_id):
-            is_spared = aspect(version.topic, version.object) in ruling.details.get("spared", ())
-            if claim_ids.intersection(version.claim_ids) and not is_spared:
+            if claim_ids.intersection(version.claim_ids) and not _is_spared(view, ruling, span, version):
                 meant[version.id] = version
     return [view.lookup.fact(version) for version in meant.values()]
+
+
+def _is_spared(view: View, ruling: Ruling, span: Span, version: FactVersion) -> bool:
+    if not ruling.details.get("spared"):
+        return False
+    behind = statements_behind(version, view.statements_in([span.evidence_id]))
+    return all(covers(ruling, said)[said.part] is Cover.SPARED for said in behind)

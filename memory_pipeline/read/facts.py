@@ -18,7 +18,7 @@ from memory_pipeline.read.wording import Note, Others, Said, notes_on, word_fact
 from memory_pipeline.schema.enums import Freshness, Stance, Status, Timing
 from memory_pipeline.schema.evidence import local_time
 from memory_pipeline.schema.facts import Fact, FactVersion, confidence_of, evidence_known_at, status_of
-from memory_pipeline.schema.frames import from_frame, row_at
+from memory_pipeline.schema.frames import from_frame, row_at, to_frame
 from memory_pipeline.schema.times import from_micros
 from memory_pipeline.stages.known import believed_at
 from memory_pipeline.stages.sensitivity import is_sensitive
@@ -50,11 +50,19 @@ class FactTable:
         wanted += [pl.col("subject").str.to_lowercase() == subject.lower()] if subject else []
         return from_frame(FactVersion, self.frame.filter(wanted))
 
+    @classmethod
+    def of(cls, versions: list[FactVersion]) -> "FactTable":
+        table = cls(to_frame(FactVersion, versions))
+        table._objects = dict(enumerate(versions))
+        return table
+
+    def at(self, row: int) -> FactVersion:
+        if row not in self._objects:
+            self._objects[row] = row_at(FactVersion, self.frame, row)
+        return self._objects[row]
+
     def believed(self, rows: list[int], known_at: datetime) -> list[FactVersion]:
-        for row in rows:
-            if row not in self._objects:
-                self._objects[row] = row_at(FactVersion, self.frame, row)
-        versions = (self._objects[row] for row in rows)
+        versions = map(self.at, rows)
         return [v for v in versions if v.known_from <= known_at and (v.known_to is None or known_at < v.known_to)]
 
     @cached_property

@@ -163,7 +163,7 @@ class Reader:
             added = self._added_rulings(space, before, reached.get(WHOLE_SPACE))
             if before and not any(ruling.action in _RESTATING for ruling in added):
                 stored, tail, held, stamped_at = before.stored, before.tail, before.reached, before.stamped_at
-                rulings = before.rulings + added if added else before.rulings
+                rulings, names = before.rulings + added if added else before.rulings, before.name_rulings
             else:
                 added = rulings = log.rulings(space)
                 purged_to = self._open.snapshot.purged_to if self._open else 0
@@ -171,7 +171,7 @@ class Reader:
                 forgotten = frozenset(span.evidence_id for ruling in forgets for span in ruling.spans)
                 same_rows = before and before.stored.forgotten == forgotten and not before.stored.early
                 stored = before.stored if before and same_rows else Stored(self._open, space, forgotten)
-                tail, held, stamped_at = [], stored.positions, EPOCH
+                tail, held, stamped_at, names = [], stored.positions, EPOCH, []
             newer = [
                 message
                 for month, position in reached.items()
@@ -186,7 +186,10 @@ class Reader:
         stamps = [message.observed_at for message in newer if message.observed_at == message.recorded_at]
         stamps += [ruling.observed_at for ruling in added if ruling.action not in _RESTATING]
         last = max([stamped_at, *stamps])
-        return Latest(stored=stored, tail=tail, rulings=rulings, reached=reached, head=head, stamped_at=last)
+        names = names + [ruling for ruling in added if ruling.action is Action.NAME]
+        return Latest(
+            stored=stored, tail=tail, rulings=rulings, name_rulings=names, reached=reached, head=head, stamped_at=last
+        )
 
     def _added_rulings(self, space: str, before: Latest | None, reached: int | None) -> list[Ruling]:
         if before is None or before.reached.get(WHOLE_SPACE) == reached:

@@ -18,6 +18,7 @@ from numpy.typing import NDArray
 from memory_pipeline.read.cache import Cache
 from memory_pipeline.read.facts import FactLookup, FactTable
 from memory_pipeline.read.log_view import LogView
+from memory_pipeline.read.neighbours import Neighbours
 from memory_pipeline.read.scope import Scope
 from memory_pipeline.read.stored import Stored
 from memory_pipeline.schema.claims import Quarantined, Statement
@@ -29,13 +30,15 @@ from memory_pipeline.schema.frames import from_frame, row_at, to_frame
 from memory_pipeline.schema.tables import references
 from memory_pipeline.schema.times import to_micros
 from memory_pipeline.stages.fact_history import fact_history
-from memory_pipeline.stages.facts import refresh_facts
+from memory_pipeline.stages.facts import derive_facts, refresh_facts
+from memory_pipeline.stages.facts.parts import own_words, statements_at, statements_behind
 from memory_pipeline.stages.facts.rulings import FACT_ACTIONS
 from memory_pipeline.stages.known import Known, know
 from memory_pipeline.stages.people import Naming, name_key
 from memory_pipeline.stages.statements import join_statements
 from memory_pipeline.stages.vocabulary import Vocabulary
-from memory_pipeline.store import ledger
+from memory_pipeline.store import fact_ids, ledger
+from memory_pipeline.store.fact_ids import Place
 from memory_pipeline.store.home import Home
 from memory_pipeline.store.log import WHOLE_SPACE
 from memory_pipeline.store.vectors import StoredVectors, VectorStore
@@ -51,6 +54,7 @@ class Latest:
     stored: Stored
     tail: list[Message]  # in the order said
     rulings: list[Ruling]
+    name_rulings: list[Ruling]  # those of them that merge or split people
     reached: dict[str, int]  # by month, the log position that this includes
     head: int
     stamped_at: datetime  # the latest time that the home's clock gave to a ruling or to a message of the tail
@@ -170,12 +174,10 @@ class View:
     @cached_property
     def statements(self) -> list[Statement]:
         """In the order said. One on a personal topic is seen from every project."""
-        return [
-            said
-            for said in self._all_statements
-            if said.known_from <= self.known_at
-            and (self._scope.has_project(said.project) or self.vocabulary.topic(said.topic).personal)
-        ]
+        return [*filter(self._sees, self._all_statements)]
+
+    def statements_in(self, messages: Iterable[str]) -> list[Statement]:
+        return [*filter(self._sees, self._neighbours.in_messages(dict.fromkeys(messages)))]
 
     @cached_property
     def names(self) -> dict[str, Naming]:
@@ -216,8 +218,44 @@ class View:
         return [version for version in found if self._scope.has_project(version.project)]
 
     def fact(self, id: str) -> Fact | None:
-        version = self.lookup.by_id(id)
+        version = self.version(id)
         return self.lookup.fact(version) if version else None
+
+    def version(self, id: str) -> FactVersion | None:
+        """The fact with this id, or the one that today's rules read in the words that the id once stood for."""
+        if (version := self.lookup.by_id(id)) or not (place := self.place_of(id)):
+            return version
+        said = self.statements_in([place.claim.evidence_id])
+        wanted = statements_at(*place, said)
+        backed = self.lookup.backed_by(place.claim.evidence_id)
+        return next((each for each in backed if any(s in wanted for s in statements_behind(each, said))), None)
+
+    def place_of(self, id: str) -> Place | None:
+        """Where the words of a fact id stand, if this snapshot or an earlier one has published it."""
+        stored = self._stored_facts
+        if rows := stored.rows_by_id.get(id):
+            version = min(map(stored.at, rows), key=attrgetter("known_from"))
+            message = version.evidence_ids[version.claim_ids.index(version.claim_id)]
+            said = statements_behind(version, self.statements_in([message]))
+            if version.known_from > self.known_at or not said:
+                return None
+            return Place(said[0].span, own_words(said[0]), version.topic)
+        place = fact_ids.place_of(self._home.log, self.space, id)
+        message_id = place.claim.evidence_id if place else ""
+        return place if place and (self.message(message_id) or self.statements_in([message_id])) else None
+
+    def around(self, id: str) -> "View":
+        """A view with only the facts that are derived together with this one, for ruling on it.
+
+        It is made from those few statements, however many facts and newer rulings the space has.
+        """
+        if not (place := self.place_of(id)):
+            return self
+        seeds = [said for said in self.statements_in([place.claim.evidence_id]) if said.span.overlaps(place.claim)]
+        statements, rulings = self._neighbours.around(seeds, self._latest.rulings)
+        narrowed = self._with(self._scope)
+        narrowed._fact_table = FactTable.of(derive_facts(statements, rulings, self.vocabulary))
+        return narrowed if narrowed.version(id) else self
 
     def facts_for(self, evidence_ids: Iterable[str], *, retracted: bool = False) -> list[Fact]:
         """The facts that these messages back, in their order."""
@@ -337,6 +375,24 @@ class View:
 
         return self.cache.get("first cited", first_cited) <= to_micros(self.known_at)
 
+    def _sees(self, said: Statement) -> bool:
+        if said.known_from > self.known_at:
+            return False
+        return self._scope.has_project(said.project) or self.vocabulary.topic(said.topic).personal
+
+    @property
+    def _neighbours(self) -> Neighbours:
+        vocabulary = self.vocabulary
+        return self.cache.latest(
+            "neighbours",
+            (vocabulary.fingerprint, self._names_ruled),
+            lambda: Neighbours(self._all_statements, vocabulary),
+        )
+
+    @property
+    def _stored_facts(self) -> FactTable:
+        return self.cache.get("stored facts", lambda: FactTable(self._stored.table("facts")))
+
     @cached_property
     def _tail_by_id(self) -> dict[str, Message]:
         return {message.id: message for message in self._latest.tail}
@@ -357,7 +413,7 @@ class View:
     @cached_property
     def _names_ruled(self) -> tuple[int, ...]:
         """A merge or a split restates facts of any age, so one that is not known yet must be undone for this read."""
-        return tuple(ruling.position for ruling in self.rulings if ruling.action is Action.NAME)
+        return tuple(each.position for each in self._latest.name_rulings if each.observed_at <= self.known_at)
 
     @cached_property
     def _known(self) -> Known:
@@ -379,16 +435,16 @@ class View:
         newer = [each for each in rulings if each.position > stored.positions.get(WHOLE_SPACE, 0)]
         last = max((r.position for r in newer if r.action in FACT_ACTIONS or r.action is Action.FORGET), default=0)
 
-        names = [ruling.position for ruling in rulings if ruling.action is Action.NAME]
-        names_run = tuple(position for position in names if position <= stored.positions.get(WHOLE_SPACE, 0))
+        reached = stored.positions.get(WHOLE_SPACE, 0)
+        names_run = tuple(each.position for each in self._latest.name_rulings if each.position <= reached)
+        if not (last or stored.forgotten or self._names_ruled != names_run):
+            return self._stored_facts
 
         def build() -> FactTable:
             frame = stored.table("facts")
-            if last or stored.forgotten or self._names_ruled != names_run:
-                digests = dict(frame.select("group_id", "group_digest").iter_rows())
-                versions, outdated = refresh_facts(self._all_statements, rulings, self.vocabulary, digests)
-                kept = frame.filter(~pl.col("group_id").is_in(list(outdated)))
-                frame = pl.concat([kept, to_frame(FactVersion, versions)], rechunk=True)
-            return FactTable(frame)
+            digests = dict(frame.select("group_id", "group_digest").iter_rows())
+            versions, outdated = refresh_facts(self._all_statements, rulings, self.vocabulary, digests)
+            kept = frame.filter(~pl.col("group_id").is_in(list(outdated)))
+            return FactTable(pl.concat([kept, to_frame(FactVersion, versions)], rechunk=True))
 
         return self.cache.latest("facts", (last, self._names_ruled), build)

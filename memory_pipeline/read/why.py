@@ -58,10 +58,10 @@ class Why:
 
 
 def why(view: View, id: str) -> Why:
-    for explain in (_fact, _message, _claim, _quarantined, _reflection):
+    for explain in (_fact, _message, _claim, _quarantined, _former_fact, _reflection):
         if found := explain(view, id):
             kind, wording, facts, chain = found
-            version = view.lookup.by_id(id)
+            version = view.version(id) if kind == "fact" else None
             return Why(
                 id=id,
                 kind=kind,
@@ -78,8 +78,9 @@ Found = tuple[str, str, list[Fact], list[Link]] | None
 
 
 def _fact(view: View, id: str) -> Found:
-    if not (fact := view.fact(id)) or not (version := view.lookup.by_id(id)):
+    if not (version := view.version(id)):
         return None
+    fact = view.lookup.fact(version)
     chain = _links(view.quotes(claims=version.claim_ids, messages=fact.evidence_ids))
     if proposal := view.message(version.proposal_id or ""):
         chain.insert(0, Link(message=proposal))
@@ -107,6 +108,12 @@ def _quarantined(view: View, id: str) -> Found:
             link = Link(message=message, extractor=held.extractor, start=held.start, end=held.end, quote=held.quote)
             return "quarantined", f'"{held.quote}" was held back: {held.reason}', [], [link]
     return None
+
+
+def _former_fact(view: View, id: str) -> Found:
+    """Today's rules make no fact of the words that this id stood for."""
+    place = view.place_of(id)
+    return _message(view, place.claim.evidence_id) if place else None
 
 
 def _reflection(view: View, id: str) -> Found:

@@ -10,24 +10,21 @@ from memory_pipeline.rulings.refused_rows import spans_of_unpublished
 from memory_pipeline.schema.enums import Action, Status
 from memory_pipeline.schema.evidence import Span
 from memory_pipeline.schema.facts import FactVersion
-from memory_pipeline.stages.facts import group_of
-from memory_pipeline.stages.facts.rulings import aspect
+from memory_pipeline.stages.facts.parts import describe, statements_at, statements_behind
 from memory_pipeline.store.home import Home
 
 
 def retract(home: Home, view: View, id: str, reason: str) -> None:
     if not reason.strip():
         raise BadInput("A retraction needs a reason. It is kept with the tombstone.")
-    if version := view.lookup.by_id(id):
-        rule_on(home, view, version, Action.RETRACT, reason, ids=[version.id])
-    else:
+    if not _rule_on_id(home, view, id, Action.RETRACT, reason):
         log_ruling(home, view, Action.RETRACT, spans_of_unpublished(home, view, id), reason, ids=[id])
 
 
 def confirm(home: Home, view: View, id: str, pin: bool | None = None) -> None:
     """Verify a fact and settle its dispute. `pin` puts it in the profile or takes it out; None leaves that."""
     version = fact_version(view, id)
-    id = version.id  # It may have been shortened.
+    id = version.id  # It may have been shortened, or be an older one.
     if pin and view.lookup.status(version) is Status.SUPERSEDED and not _is_last_in_dispute(view, version):
         raise BadInput(
             f"{id} no longer holds, so it can't join the profile. Say it anew with `remember`, or `retract` what "
@@ -63,23 +60,24 @@ def _is_last_in_dispute(view: View, version: FactVersion) -> bool:
 
 def assume(home: Home, view: View, fact_ids: Sequence[str], log_message: Callable[[], str]) -> str:
     """Log a message, and that it rests on these facts."""
-    versions = [fact_version(view, id) for id in fact_ids]
+    if unknown := [id for id in fact_ids if not (view.place_of(id) or view.version(id))]:
+        raise _no_fact(view, unknown[0])
     with home.log.transaction():
         evidence_id = log_message()
-        for version in versions:
-            rule_on(home, view, version, Action.ASSUME, evidence_id=evidence_id)
+        for id in fact_ids:
+            _rule_on_id(home, view, id, Action.ASSUME, evidence_id=evidence_id)
     return evidence_id
 
 
 def rate(home: Home, view: View, id: str, right: bool) -> None:
-    version = fact_version(view, id)
+    version = fact_version(view := view.around(id), id)
     rule_on(home, view, version, Action.RATE, fact=version.id, right=right)
 
 
 def fact_version(view: View, id: str) -> FactVersion:
-    if version := view.lookup.by_id(id):
+    if version := view.version(id):
         return version
-    raise NotFound(f"Space {view.space!r} has no fact {id!r}. `memory-pipeline facts --history` lists the ids.")
+    raise _no_fact(view, id)
 
 
 def rule_on(
@@ -94,7 +92,24 @@ def rule_on(
     """The ruling spares whatever else the fact's sentences say. `also` is a link's later end."""
     joined = zip(version.claim_ids, version.evidence_known_from, strict=True)
     claim_ids = {id for id, since in joined if since <= view.known_at}
-    said = [statement for statement in view.statements if statement.claim_id in claim_ids]
-    aspects = {aspect(s.topic, s.object): group_of(s, view.vocabulary) == version.group_id for s in said}
-    spared = sorted(name for name, is_meant in aspects.items() if not is_meant) if any(aspects.values()) else []
-    log_ruling(home, view, action, [*dict.fromkeys(s.span for s in said), *also], note, spared=spared, **details)
+    said = [s for s in statements_behind(version, view.statements_in(version.evidence_ids)) if s.claim_id in claim_ids]
+    log_ruling(home, view, action, [*dict.fromkeys(s.span for s in said), *also], note, **describe(said), **details)
+
+
+def _rule_on_id(home: Home, view: View, id: str, action: Action, note: str | None = None, **details: Any) -> bool:
+    """Rule on the fact, or on the words that the id stood for if they make none today. False if it is unknown."""
+    view = view.around(id)
+    if version := view.version(id):
+        named = {"ids": [version.id]} if action is Action.RETRACT else {}  # which the gates then pass over
+        rule_on(home, view, version, action, note, **(named | details))
+    elif place := view.place_of(id):
+        near = [said for said in view.statements_in([place.claim.evidence_id]) if said.span.overlaps(place.claim)]
+        target = describe(statements_at(*place, near), near, place.object)
+        log_ruling(home, view, action, [place.claim], note, **target, **details)
+    else:
+        return False
+    return True
+
+
+def _no_fact(view: View, id: str) -> NotFound:
+    return NotFound(f"Space {view.space!r} has no fact {id!r}. `memory-pipeline facts --history` lists the ids.")

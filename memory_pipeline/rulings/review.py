@@ -26,7 +26,8 @@ class _Held(NamedTuple):
 
 def confirm(home: Home, view: View, id: str, remember: Remember, *, pin: bool | None, condition: str | None) -> str:
     """Returns the fact's id, or the id of the message that holds the adopted words."""
-    if (pair := ends_of(view, id)) or view.lookup.by_id(id):
+    view = view.around(id)
+    if (pair := ends_of(view, id)) or view.version(id):
         if condition is not None:
             raise BadInput(f"{id} is a fact already. A condition is for a number in quarantine: see `review`.")
         links.confirm(home, view, *pair, pin) if pair else facts.confirm(home, view, id, pin)
@@ -48,9 +49,10 @@ def confirm(home: Home, view: View, id: str, remember: Remember, *, pin: bool | 
 
 def dismiss(home: Home, view: View, id: str) -> None:
     """Turn down one side of a dispute, a change to the profile, a link, a held claim or an imported memory."""
+    view = view.around(id)
     if pair := ends_of(view, id):
         links.deny(home, view, *pair)
-    elif not (version := view.lookup.by_id(id)):
+    elif not (version := view.version(id)):
         log_ruling(home, view, Action.DISMISS, [_held(view, id).span])
     elif view.lookup.status(version) is Status.DISPUTED:
         facts.rule_on(home, view, version, Action.OVERRULE)

@@ -132,6 +132,14 @@ class ClaimLink:
     )
 
 
+class Part(NamedTuple):
+    """One of the things that a claim says, as it was read before any link."""
+
+    number: int
+    topic: str
+    object: str | None
+
+
 class Replaced(NamedTuple):
     """An earlier statement that a link says is replaced, or may be."""
 
@@ -182,6 +190,7 @@ class Statement:
     proposal_id: str | None = None  # the assistant's message that a yes or a bare answer replied to
     repeats: str | None = None  # the earlier words that it says again
     replaces: tuple[Replaced, ...] = ()
+    parts: tuple[Part, ...] = ()  # all that its claim says, itself included
     digest: int = 0  # of the other fields
 
     @property

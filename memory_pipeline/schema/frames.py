@@ -57,7 +57,9 @@ def _column_type(hint: Any) -> ColumnType:
     if origin is Literal:
         return ColumnType(pl.String(), False, arguments)
     if issubclass(hint, tuple):
-        return ColumnType(pl.Struct({name: _SCALARS[each] for name, each in get_type_hints(hint).items()}), False)
+        return ColumnType(
+            pl.Struct({name: _column_type(each).dtype for name, each in get_type_hints(hint).items()}), False
+        )
     if issubclass(hint, Enum):
         return ColumnType(pl.String(), False, tuple(hint))
     return ColumnType(_SCALARS[hint], False)

@@ -2,15 +2,17 @@
 
 from collections import defaultdict
 from collections.abc import Sequence
-from dataclasses import replace
+from dataclasses import fields, replace
+from itertools import groupby
+from operator import attrgetter
 from zlib import crc32
 
 import polars as pl
 
-from memory_pipeline.schema.claims import OTHER_TOPIC, Replaced, Statement
+from memory_pipeline.schema.claims import OTHER_TOPIC, Part, Replaced, Statement
 from memory_pipeline.schema.enums import Change, Origin, Relation, Source, Stance, Timing
 from memory_pipeline.schema.evidence import Ruling
-from memory_pipeline.schema.frames import column_types, from_frame
+from memory_pipeline.schema.frames import from_frame
 from memory_pipeline.stages.extraction.cues import fold
 from memory_pipeline.stages.extraction.decisions import is_proposal, topic_asked_about
 from memory_pipeline.stages.extraction.words import content_words, skip_lead_in
@@ -50,10 +52,22 @@ def join_statements(
         )
         .sort("order", "start", "claim_id", "part")
     )
-    joined = joined.select(name for name in column_types(Statement) if name in joined.columns)
+    joined = joined.select(each.name for each in fields(Statement) if each.name in joined.columns)
     statements = from_frame(Statement, joined.with_columns(digest=joined.hash_rows().reinterpret(signed=True)))
     statements = _with_announcements(_with_what_they_answer(statements, messages), messages, vocabulary)
-    return _with_links(_link_corrections(statements, vocabulary), links, vocabulary)
+    return _with_links(_with_parts(_link_corrections(statements, vocabulary)), links, vocabulary)
+
+
+def _with_parts(statements: list[Statement]) -> list[Statement]:
+    """A ruling on a compound sentence finds its own part by comparing all of them."""
+    for _, of_claim in groupby(statements, key=attrgetter("claim_id")):
+        siblings = list(of_claim)
+        parts = tuple(Part(said.part, said.topic, said.object) for said in siblings)
+        for said in siblings:
+            said.parts = parts
+            if len(parts) > 1:
+                said.digest ^= crc32(repr(parts).encode())
+    return statements
 
 
 def _with_links(statements: list[Statement], links: pl.DataFrame, vocabulary: Vocabulary) -> list[Statement]:

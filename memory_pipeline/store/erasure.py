@@ -30,6 +30,9 @@ def erase(log: Log, space: str, ids: Collection[str], now: datetime) -> None:
             "json_each(spans) span WHERE json_extract(span.value, '$[0]') IN (SELECT value FROM json_each(?)))",
             (space, listed),
         )
+        connection.execute(
+            "DELETE FROM fact_ids WHERE space = ? AND evidence_id IN (SELECT value FROM json_each(?))", (space, listed)
+        )
         left = "SELECT 1 FROM messages WHERE space = ? AND coalesce(text, sealed) IS NOT NULL LIMIT 1"
         if not connection.execute(left, (space,)).fetchone():
             connection.execute("UPDATE decisions SET note = NULL WHERE space = ?", (space,))

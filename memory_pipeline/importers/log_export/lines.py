@@ -98,6 +98,8 @@ class Details(BaseModel):
 
     names: list[Text] = []
     spared: list[Text] = []
+    meant: list[Text] = []
+    words: list[tuple[Name, Count, Count, StrictBool]] = []
     pin: StrictBool = False
     right: StrictBool = False
     state: Literal["resolved", "abandoned"] = "resolved"

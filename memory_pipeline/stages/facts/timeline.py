@@ -99,9 +99,11 @@ class Belief:
     @property
     def id(self) -> str:
         said = self.first.statement
-        # A person's own wording is a fact at once, and keeps its id whichever topic a run then gives it.
-        topic = None if said.origin == Origin.CONFIRMED else said.topic
-        return derive_id("f", said.space, said.claim_id, said.part, topic)
+        if said.origin == Origin.CONFIRMED:  # a fact at once, which keeps its id whichever topic a run then gives it
+            return derive_id("f", said.space, said.claim_id, said.part, None)
+        # Other rules may number a compound sentence's parts differently, and an id must never pass to another part.
+        about = [part.object for part in said.parts if part.number == said.part and len(said.parts) > 1]
+        return derive_id("f", said.space, said.claim_id, said.part, said.topic, *about)
 
 
 class Timeline:

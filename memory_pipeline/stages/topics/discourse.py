@@ -79,6 +79,8 @@ class _Reader:
         self.tense = (match.tags - sentence.tags if match else lead) & _TENSE
         if match:
             self.previous = match
+            if not match.fills and len(self.frames) > 1:  # A home's own word fills no slot for a list to go on with.
+                self.previous = best_match(sentence, clause, grammar.frames) or match
             readings = list(self._readings(match, clause))
             is_vague = all(not reading.object and self._is_lasting(reading) for reading in readings)
             return (is_vague and self._plain(clause)) or readings
