@@ -1,6 +1,7 @@
 """Brings one DuckDB file's tables up to date, a batch and a transaction at a time, so that a kill loses little."""
 
 import gc
+from collections import defaultdict
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 
@@ -29,6 +30,11 @@ class Deriver:
         self.vocabulary = load_vocabulary(home.topics_file)
         self.fingerprints = with_vectors(fingerprints(home))
         self.records = tables.progress()
+        self._months: dict[str, set[Partition]] = defaultdict(set)  # those that `evidence` has reached, by space
+        for partition in self.records.get("evidence", {}):
+            self._months[partition.space].add(partition)
+        # Only these spaces can be stale, so that a run's many questions about staleness cost what has changed.
+        self._unsettled = {part.space for part in stale_parts(self.records, cut_of(self.records), self.fingerprints)}
         self._refusals: dict[tuple[Slice, ...], list[Quarantined]] = {}
         self._kept: tuple[list[str], list[Spaces]] | None = None
         self._digests: dict[str, dict[str, str]] = {}
@@ -44,13 +50,16 @@ class Deriver:
 
     def digest(self) -> str:
         """Of all that a snapshot would hold."""
-        rows = [sorted(self.digests(name).items()) for name in STAGES]
-        return derive_id("", rows, sorted((name, sorted(done.items())) for name, done in self.records.items()))
+        by_table = [*map(self.digests, STAGES), self.tables.digests(["progress"])]
+        return derive_id("", [sorted(digests.items()) for digests in by_table])
 
     def stale(self, names: Iterable[str], marks: Mapping[Partition, Mark] | None = None) -> list[StalePart]:
         """What these stages lack to reach `marks`, or else the run's cut."""
         current = {name: self.fingerprints[name] for name in names}
-        return stale_parts(self.records, cut_of(self.records) if marks is None else marks, current)
+        if marks is None:
+            cut = self.records.get("evidence", {})
+            marks = {p: Mark(cut[p].position, 0) for space in self._unsettled for p in self._months[space]}
+        return stale_parts(self.records, marks, current)
 
     def derive(
         self, name: str, months: Collection[str] | None = None, marks: Mapping[Partition, Mark] | None = None
@@ -96,6 +105,9 @@ class Deriver:
         if done:
             self.tables.record(name, done)
             self.records.setdefault(name, {}).update(done)
+            self._unsettled.update(partition.space for partition in done)
+            for partition in done if name == "evidence" else ():
+                self._months[partition.space].add(partition)
 
     def reach(self, name: str, slices: Iterable[Slice]) -> None:
         self.record(name, {Partition(s.space, s.month): Progress(self.fingerprints[name], s.up_to) for s in slices})

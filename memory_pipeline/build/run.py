@@ -70,7 +70,7 @@ class Run:
         if restate:
             self.restate(stage, months)
         with self._working() as deriver:
-            parts = deriver.derive(stage, months, self.home.log.partitions())
+            parts = deriver.derive(stage, months, self.home.log.partitions() if stage == "evidence" else None)
             if stage == "evidence" and self._early is None:
                 self._early = EarlyEmbedding(self.home, parts)
             self.touched[stage].update(part.month for part in parts if part.month != WHOLE_SPACE)
@@ -126,6 +126,8 @@ class Run:
                     f"Nothing was published, because these are still to be rebuilt: {summarise(remaining)}. "
                     "`memory-pipeline run` finishes them."
                 )
+            if not self.home.config.gates.extra:
+                return []
             asked = deriver.digest(), self.home.config.gates
             if self._extra is None or self._extra[0] != asked:
                 self._extra = asked, checking.check_extra(deriver)

@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
+from operator import attrgetter
 
 from memory_pipeline.build.graph import STAGES, Fingerprint, fingerprints
 from memory_pipeline.errors import Damaged
@@ -48,14 +49,16 @@ def stale_parts(records: Records, marks: Mapping[Partition, Mark], current: Mapp
     parts = []
     for name, fingerprint in current.items():
         targets = marks if name == "evidence" else months if name == VECTORS or STAGES[name].monthly else spaces
-        for partition, mark in sorted(targets.items()):
-            done = records.get(name, {}).get(partition, Progress(fingerprint, 0))
+        recorded, begun, found = records.get(name, {}), Progress(fingerprint, 0), []
+        for partition, mark in targets.items():
+            done = recorded.get(partition, begun)
             if done.fingerprint != fingerprint:
-                parts.append(StalePart(name, *partition, _why(done.fingerprint, fingerprint), 0, mark.position))
+                found.append(StalePart(name, *partition, _why(done.fingerprint, fingerprint), 0, mark.position))
             elif 0 < done.position < mark.restated_at:
-                parts.append(StalePart(name, *partition, "a new owner or model reply", 0, mark.position))
+                found.append(StalePart(name, *partition, "a new owner or model reply", 0, mark.position))
             elif done.position != mark.position:
-                parts.append(StalePart(name, *partition, NEW_ENTRIES, done.position, mark.position))
+                found.append(StalePart(name, *partition, NEW_ENTRIES, done.position, mark.position))
+        parts += sorted(found, key=attrgetter("space", "month"))
     return parts
 
 

@@ -28,9 +28,9 @@ def heal(home: Home) -> None:
         return
     try:
         with Tables(home.work_file) as tables:
-            tables.digests(TABLES)
+            tables.digests([*TABLES, "progress", "checked"])
             tables.check_derived_from(home.log)
-            cut = cut_of(tables.progress())
+            cut = cut_of(tables.progress(stage="evidence"))
         marks = home.log.partitions()
         if all(reached.position <= marks.get(partition, Mark(0, 0)).position for partition, reached in cut.items()):
             return

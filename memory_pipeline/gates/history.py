@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from datetime import datetime
+from operator import attrgetter
 
 import polars as pl
 
@@ -31,13 +32,16 @@ def history_keeps_to_its_time(tables: Tables) -> Iterator[Breach]:
     )
     cited = sample.select("space", id="evidence_ids").explode("id")
     by_space = tables["evidence"].join(cited, on=["space", "id"], how="semi").partition_by("space", as_dict=True)
-    for version in from_frame(FactVersion, sample):
-        messages = by_space.get((version.space,), tables["evidence"].clear())
+    for (space,), rows in sample.partition_by("space", as_dict=True).items():
+        messages = by_space.get((space,), tables["evidence"].clear())
         said = {id: local_time(*at) for id, *at in messages.select("id", "observed_at", "utc_offset_minutes").rows()}
-        if said.keys() >= set(version.evidence_ids):  # or else `provenance` refuses it
-            states = fact_history.fact_history([version], messages, END_OF_TIME)
-            if any(_looks_ahead(state, version, said) for state in states):
-                yield Breach("facts", version.space, version.id, "history_looks_ahead")
+        # One that cites a missing message is `provenance`'s to refuse.
+        versions = [version for version in from_frame(FactVersion, rows) if said.keys() >= set(version.evidence_ids)]
+        for state in fact_history.fact_history(versions, messages, END_OF_TIME):
+            believed = (v for v in versions if v.id == state.id and v.known_from <= state.known_from)
+            version = max(believed, key=attrgetter("known_from"), default=None)
+            if version is None or _looks_ahead(state, version, said):
+                yield Breach("facts", space, state.id, "history_looks_ahead")
 
 
 def _looks_ahead(state: FactState, version: FactVersion, said: dict[str, datetime]) -> bool:

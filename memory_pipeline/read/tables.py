@@ -20,7 +20,7 @@ _COMPUTED: dict[str, Callable[[View], Sequence[object]]] = {
     "loops": reflection.loops,
     "forecasts": reflection.forecasts,
 }
-_DIGESTS_OF_LATER_ROWS = ("group_id", "group_digest")  # a run's own bookkeeping, which covers all that it knew
+_BOOKKEEPING = ("group_id", "group_digest", "search_digest")  # digests of rows that the view may not see
 
 
 def table(view: View, name: str) -> pl.DataFrame:
@@ -28,8 +28,8 @@ def table(view: View, name: str) -> pl.DataFrame:
         close = "".join(f" Did you mean {each}?" for each in get_close_matches(name, ROW_TYPES, n=1))
         raise BadArgument(f"{name[:80]!r} is no table.{close} The tables are {', '.join(ROW_TYPES)}.")
     rows = to_frame(ROW_TYPES[name], _COMPUTED[name](view)) if name in _COMPUTED else view.stored_rows(name)
-    return rows.drop(_DIGESTS_OF_LATER_ROWS, strict=False)
+    return rows.drop(_BOOKKEEPING, strict=False)
 
 
 def empty_table(name: str) -> pl.DataFrame:
-    return to_frame(ROW_TYPES[name], []).drop(_DIGESTS_OF_LATER_ROWS, strict=False)
+    return to_frame(ROW_TYPES[name], []).drop(_BOOKKEEPING, strict=False)

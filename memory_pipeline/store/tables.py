@@ -148,11 +148,13 @@ class Tables:
     def delete_slices(self, table: str, slices: Sequence[Slice]) -> None:
         self._run(f"DELETE FROM {table} t USING slices s WHERE {_IN_SLICE}", slices=_slice_frame(slices))
 
-    def progress(self, space: str | None = None) -> Records:
+    def progress(self, space: str | None = None, stage: str | None = None) -> Records:
+        sql = "SELECT * FROM progress WHERE space = coalesce(?, space) AND stage = coalesce(?, stage)"
         records: Records = {}
-        rows = self.query("SELECT * FROM progress WHERE space = coalesce(?, space)", space)
-        for stage, name, month, *done in rows.iter_rows():
-            records.setdefault(stage, {})[Partition(name, month)] = Progress(*done)
+        for (name,), rows in self.query(sql, space, stage).partition_by("stage", as_dict=True).items():
+            partitions = map(Partition._make, rows.select("space", "month").rows())
+            done = map(Progress._make, rows.select("fingerprint", "position").rows())
+            records[name] = dict(zip(partitions, done, strict=True))
         return records
 
     def record(self, stage: str, done: Mapping[Partition, Progress]) -> None:
