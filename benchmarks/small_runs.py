@@ -1,11 +1,12 @@
 """What one new message costs a warm process: small_runs.py [HOME...] [--runs N] [--keep DIR] [--profile]
 
-A HOME is SPACESxMESSAGES (default: 1x10000 1x100000 1000x100). Vectors are random, so the model's time is left out:
-that doesn't grow with the home. The figure is the median CPU time of a run without Dagster, as the server makes.
+A HOME is SPACESxMESSAGES (default: 1x10000 1x100000 1000x100). It works by words alone, so the model's time is
+left out. The figure is the median CPU time of a run without Dagster, as the server makes.
 """
 
 import argparse
 import cProfile
+import gc
 import pstats
 import statistics
 import tempfile
@@ -13,16 +14,10 @@ import time
 from datetime import timedelta
 from pathlib import Path
 
-import numpy as np
 import workload
 
 from memory_pipeline import Memory
-from memory_pipeline.build import embedding
 from memory_pipeline.build.run import run_engine
-
-
-def random_vectors(_: object, texts: list[str]) -> np.ndarray:
-    return np.random.default_rng(len(texts)).integers(-127, 128, (len(texts), 384), np.int8)
 
 
 def say(memory: Memory) -> str:
@@ -42,12 +37,14 @@ def one_run(memory: Memory) -> tuple[float, float]:
 
 def measure(home: Path, spaces: int, messages: int, options: argparse.Namespace) -> None:
     home.mkdir(parents=True, exist_ok=True)
-    (home / "config.toml").write_text('[embedding]\nmodel = "random"\n')
+    (home / "config.toml").write_text('[embedding]\nmodel = "none"\n')
     with Memory(home) as memory:
         if not memory._home.log.head():
             memory.ingest(row for n in range(spaces) for row in workload.messages(messages, space=f"s{n}"))
         run_engine(memory._home)
         one_run(memory)
+        gc.collect()
+        gc.freeze()  # as the server's worker does
         cpu, wall = map(statistics.median, zip(*(one_run(memory) for _ in range(options.runs)), strict=True))
         print(f"{spaces:,} x {messages:,} messages: {cpu:.2f} s of CPU, {wall:.2f} s on the clock", flush=True)
         if options.profile:
@@ -64,7 +61,6 @@ def main() -> None:
     parser.add_argument("--keep", type=Path, help="a folder in which to keep the homes for the next time")
     parser.add_argument("--profile", action="store_true")
     options = parser.parse_args()
-    embedding.encode_passages = random_vectors
     with tempfile.TemporaryDirectory() as folder:
         for name in options.homes:
             measure((options.keep or Path(folder)) / name, *map(int, name.split("x")), options)

@@ -54,8 +54,9 @@ PYTHON = """\
 
 The public names are `Memory`, its [clients](serving.md#clients) and the errors, all in `memory_pipeline`,
 and `memory_pipeline.dates.resolve`. Results are frozen dataclasses, whose fields are the keys of the command's `--json`
-output. Three more are for extending it:
-[`build_definitions`](operations.md#in-your-own-deployment), [`mcp.serve`](agents.md) and a
+output. A few more are for extending it: `build_definitions`, `MemoryComponent` and `MemoryResource` for
+[Dagster](data-teams.md#in-your-own-dagster-project), the [local extractor](extending.md#adding-an-extractor),
+[`mcp.serve`](agents.md) and a
 [format's entries](importing.md). All else is internal.
 
 | Keyword | Meaning |

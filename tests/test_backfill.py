@@ -144,3 +144,22 @@ def test_a_backfill_that_makes_no_sense_is_refused(memory, arguments):
     memory.remember("I love jazz.", time="2026-03-20T12:00Z")
     with pytest.raises(BadInput):
         memory.backfill(*arguments)
+
+
+def test_renaming_a_topic_keeps_what_people_ruled(memory, consolidate):
+    memory.add_topic("bonsai", words=["bonsai"])
+    for day, text in enumerate(["My bonsai is a juniper.", "I water my bonsai every morning."], 1):
+        memory.remember(text, time=f"2026-03-0{day}T12:00Z")
+    consolidate(memory)
+    confirmed, retracted = memory.facts("bonsai")
+    memory.confirm(confirmed.id)
+    memory.retract(retracted.id, "wrong")
+    vocabulary = memory.home / "topics.toml"
+    vocabulary.write_text(vocabulary.read_text().replace("[bonsai]", "[small_trees]"))
+
+    assert {change.topic for change in memory.backfill("topics", preview=True).changes} == {"small_trees"}
+    assert len(memory.facts("bonsai")) == 1
+    consolidate(memory)
+
+    renamed = [(fact.quote, fact.verified, fact.status) for fact in memory.facts("small_trees", history=True)]
+    assert renamed == [(confirmed.quote, True, "active"), (retracted.quote, False, "retracted")]

@@ -4,6 +4,7 @@ It reads one order a line, and answers each with a line. It ends when its input 
 It calls the engine without Dagster, whose own records take several times as long as a small run.
 """
 
+import gc
 import os
 import sys
 import time
@@ -67,6 +68,7 @@ class Worker:
         if home.config.embedding.model != "none":
             warm_up(home.config.embedding)
             import lancedb  # noqa: F401
+        gc.freeze()  # or each run would search the libraries' many objects for garbage
         return home
 
     def _catch_up(self, home: Home, order: Order, outcome: Outcome) -> None:

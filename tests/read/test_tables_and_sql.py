@@ -3,6 +3,7 @@
 import json
 import shutil
 from datetime import UTC, datetime, timedelta
+from pathlib import Path
 
 import polars as pl
 import pytest
@@ -130,3 +131,15 @@ def test_parquet_holds_the_same_tables_and_replaces_only_its_own_files(memory, c
     with pytest.raises(BadInput, match="in the way"):
         memory.export("parquet", folder, space="neighbour")
     assert memory.ingest(folder / "evidence.parquet").duplicates == 2
+
+
+def test_the_documented_point_in_time_join_runs(memory):
+    page = (Path(__file__).parents[2] / "docs" / "data-teams.md").read_text("utf-8")
+    (program,) = [block for block in page.split("```python\n") if block.startswith("import duckdb")]
+    months = [datetime(2026, month, 1, tzinfo=UTC) for month in (1, 2, 4, 10)]
+    names = {"memory": memory, "events": pl.DataFrame({"happened_at": months})}
+
+    exec(program.split("```")[0], names)
+
+    found = names["features"].sort("happened_at").select(pl.col("residence").str.to_lowercase(), "confidence")
+    assert found.rows() == [(None, None), ("lyon", 0.8), ("lyon", 0.88), ("oslo", 0.8)]
