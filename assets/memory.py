@@ -8,6 +8,7 @@ from memory_pipeline.build.fact_counts import tally_facts
 from memory_pipeline.build.inputs import Space
 from memory_pipeline.build.stage import Revision, stage
 from memory_pipeline.judges import Judges
+from memory_pipeline.llm.pairs import Verdicts, judges_pairs
 from memory_pipeline.schema.claims import ClaimLink
 from memory_pipeline.schema.reflection import Association, Forecast, Loop, Pattern
 from memory_pipeline.stages import facts as fact_stage
@@ -19,12 +20,20 @@ STATEMENTS = [*FILED, "links"]  # what `space.statements` joins
 KNOWN = [*STATEMENTS, "facts"]  # what `space.known` is made of
 
 
-@stage(reads=FILED, group="memory", logic=lambda home: link_stage.VERSION, tally="relation")
+@stage(
+    reads=[*FILED, "receipts"],
+    group="memory",
+    logic=lambda home: link_stage.VERSION,
+    settings=lambda home: judges_pairs(home.config),
+    tally="relation",
+)
 def links(space: Space) -> Iterable[ClaimLink]:
     """One row per earlier claim that a later one repeats, replaces or may replace, with the judge's score."""
-    evidence, claims, topics = map(space.table, FILED)
-    stored = space.reusable("links", "*")
-    return link_stage.find_links(evidence, claims, topics, space.vocabulary, Judges.of(space.home), stored)
+    judges = Judges.of(space.home)
+    if not judges_pairs(space.home.config):
+        return space.find_links(judges)
+    verdicts = Verdicts(space.home, space.space, space.table("claims"), judges)
+    return verdicts.signed(space.find_links(verdicts, afresh=True))  # a reply may have come for any earlier pair
 
 
 @stage(reads=STATEMENTS, group="memory", logic=lambda home: fact_stage.VERSION, tally=tally_facts)

@@ -124,7 +124,8 @@ class Extraction(Section):
     model: str | None = Field(default=None, description="The endpoint's model.")
     base_url: Url | None = Field(default=None, description="The endpoint. Default: `OPENAI_BASE_URL`, then OpenAI's.")
     api_key_env: str = Field(default="OPENAI_API_KEY", description="The environment variable that holds the key.")
-    batch_messages: int = Field(default=24, ge=1, description="The most messages that one call extracts from.")
+    judge_pairs: bool = Field(default=True, description="Also ask the model which statements replace earlier ones.")
+    batch_messages: int = Field(default=24, ge=1, description="The most messages, or pairs, in one call.")
     batch_tokens: int = Field(default=3000, ge=200, description="The most tokens of messages in one call.")
     max_output_tokens: int = Field(default=2000, ge=100, description="The longest reply to ask for.")
     reasoning_effort: str | None = Field(

@@ -95,11 +95,11 @@ class FakeProvider:
         self._server.server_close()
 
     def configure(self, home, **settings):
-        """Point a home at this server. Other settings in its config.toml stay."""
+        """Point a home at this server. Other settings in its config.toml stay. Pairs are asked for by name."""
         path = Path(home) / "config.toml"
         config = tomlkit.parse(path.read_text("utf-8") if path.exists() else "")
         chosen = {"extractor": "openai", "model": "fake", "base_url": self.url, "api_key_env": "FAKE_PROVIDER_KEY"}
-        config["extraction"] = chosen | settings
+        config["extraction"] = chosen | {"judge_pairs": False} | settings
         draft = path.with_suffix(".draft")
         draft.write_text(tomlkit.dumps(config), "utf-8")
         draft.replace(path)

@@ -18,7 +18,7 @@ claims (extraction, by month) <- evidence, receipts; look_ahead_leakage, numeric
 evidence (sources, by month) <- log
 facts (memory) <- claims, evidence, links, topics; look_ahead_leakage, numeric_conditions, provenance, volume
 forecasts (memory) <- claims, evidence, facts, links, topics; look_ahead_leakage, provenance
-links (memory) <- claims, evidence, topics; look_ahead_leakage, provenance
+links (memory) <- claims, evidence, receipts, topics; look_ahead_leakage, provenance
 log (sources) <- nothing
 loops (memory) <- claims, evidence, facts, links, topics; look_ahead_leakage, provenance
 patterns (memory) <- claims, evidence, facts, links, topics; look_ahead_leakage, provenance

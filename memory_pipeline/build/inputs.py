@@ -7,11 +7,13 @@ from functools import cached_property
 import polars as pl
 
 from memory_pipeline import gates
-from memory_pipeline.schema.claims import Quarantined, Statement
+from memory_pipeline.judges import Judges
+from memory_pipeline.schema.claims import ClaimLink, Quarantined, Statement
 from memory_pipeline.schema.evidence import Decision, Message
 from memory_pipeline.schema.frames import from_frame, to_frame
 from memory_pipeline.schema.tables import TABLES
 from memory_pipeline.stages.known import Known, know
+from memory_pipeline.stages.links import find_links
 from memory_pipeline.stages.statements import join_statements
 from memory_pipeline.stages.vocabulary import Vocabulary
 from memory_pipeline.store.home import Home
@@ -72,6 +74,12 @@ class Space:
     def reusable(self, table: str, *columns: str) -> pl.DataFrame:
         """These columns of what a stage derived last time. There are no rows if its fingerprint has changed since."""
         return self.among.tables.query(f"SELECT {', '.join(columns)} FROM {table} WHERE space = ?", self.space)
+
+    def find_links(self, judges: Judges, *, afresh: bool = False) -> list[ClaimLink]:
+        """Unless `afresh`, the last run's links are kept as far as their claims are unchanged."""
+        evidence, claims, topics = map(self.table, ("evidence", "claims", "topics"))
+        stored = to_frame(ClaimLink, []) if afresh else self.reusable("links", "*")
+        return find_links(evidence, claims, topics, self.vocabulary, judges, stored)
 
     @cached_property
     def statements(self) -> list[Statement]:

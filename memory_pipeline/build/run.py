@@ -10,7 +10,7 @@ from typing import Self
 import polars as pl
 
 from memory_pipeline import judges, progress
-from memory_pipeline.build import checking, volume, workfile
+from memory_pipeline.build import checking, linking, volume, workfile
 from memory_pipeline.build.deriving import Deriver
 from memory_pipeline.build.early_embedding import EarlyEmbedding
 from memory_pipeline.build.embedding import SpacePassages, embed_missing, vector_store
@@ -20,7 +20,9 @@ from memory_pipeline.build.graph import STAGES
 from memory_pipeline.build.purge import purge, purge_if_free
 from memory_pipeline.build.staleness import NEW_ENTRIES, VECTORS, StalePart, summarise
 from memory_pipeline.errors import Damaged, GateFailed, HomeError, Offence, RunFailed, explain
-from memory_pipeline.llm.work import extract_pending
+from memory_pipeline.llm.leases import new_run_id
+from memory_pipeline.llm.pairs import judges_pairs
+from memory_pipeline.llm.work import extract_pending, judge_pending
 from memory_pipeline.schema.tables import TABLES
 from memory_pipeline.store import erasure
 from memory_pipeline.store.home import Home
@@ -76,6 +78,20 @@ class Run:
             self.touched[stage].update(part.month for part in parts if part.month != WHOLE_SPACE)
             counts = deriver.count(stage) | {"parts_redone": len(parts)}
             return counts | (self._embed(deriver, months) if stage == "search_index" else {})
+
+    def ask_about_pairs(self, model_run: str) -> dict[str, int | float]:
+        """Before `links`, have the model judge the pairs that it will meet. The run lock is let go for the calls."""
+        if not judges_pairs(self.home.config):
+            return {}
+        with self._working() as deriver:
+            queued = linking.queue_candidates(deriver)
+        if not queued:
+            return {}
+        self.release()
+        cost = judge_pending(self.home, model_run)
+        with self._working() as deriver:
+            linking.take_in_verdicts(deriver)
+        return {"queued": queued, **cost}
 
     def count_months(self, stage: str, months: Collection[str]) -> dict[str, dict[str, int]]:
         with self._working() as deriver:
@@ -257,9 +273,11 @@ class Run:
 def run_engine(home: Home) -> None:
     """A whole run without Dagster, which therefore keeps no record of it."""
     try:
-        extract_pending(home)
+        extract_pending(home, model_run := new_run_id())
         with Run(home) as run:
             for stage in STAGES:
+                if stage == "links":
+                    run.ask_about_pairs(model_run)
                 run.derive(stage)
             run.publish()
     except Exception as error:

@@ -27,7 +27,7 @@ class Cost:
 @dataclass(frozen=True, slots=True, kw_only=True)
 class DailyCost:
     day: date  # in UTC
-    stage: str  # `extraction` of new messages, or a `backfill`
+    stage: str  # `extraction` of new messages, a `backfill`, or judging `links`
     model: str
     cost: Cost
 

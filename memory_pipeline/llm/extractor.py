@@ -3,11 +3,13 @@
 from dataclasses import dataclass
 
 from memory_pipeline.config import Extraction
+from memory_pipeline.llm.pair_prompt import PAIR_PROMPT
 from memory_pipeline.llm.prompt import Prompt, build_prompt
 from memory_pipeline.llm.provider import provider_key
 from memory_pipeline.schema.columns import derive_id
 from memory_pipeline.stages.vocabulary import load_vocabulary
 from memory_pipeline.store.home import Home
+from memory_pipeline.store.queue import Batch
 from memory_pipeline.store.receipts import Receipt
 
 
@@ -17,6 +19,9 @@ class Extractor:
     model: str
     provider: str
     prompt: Prompt
+
+    def prompt_for(self, batch: Batch) -> Prompt:
+        return PAIR_PROMPT if batch.pairs else self.prompt
 
     def wrote(self, receipt: Receipt | None) -> bool:
         return receipt is not None and (receipt.prompt, receipt.model) == (self.prompt.version, self.model)

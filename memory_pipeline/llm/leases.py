@@ -29,7 +29,12 @@ from memory_pipeline.store.home import Home
 from memory_pipeline.store.queue import Batch, Job, Priority
 from memory_pipeline.store.receipts import newest_receipts
 
-_STAGES = {Priority.NEW: "extraction", Priority.BACKFILL: "backfill"}
+PAIR_STAGE = "links"
+_STAGES = {Priority.NEW: "extraction", Priority.BACKFILL: "backfill", Priority.PAIRS: PAIR_STAGE}
+
+
+def new_run_id() -> str:
+    return secrets.token_hex(8)
 
 
 @contextmanager
@@ -38,7 +43,7 @@ def living_run(home: Home, run: str | None = None) -> Iterator[str]:
 
     The sign of life is an OS lock on a file of its own, which nobody ever waits for.
     """
-    run = run or secrets.token_hex(8)
+    run = run or new_run_id()
     try:
         with FileLock(_sign_of_life(home, run)):
             yield run
@@ -67,8 +72,8 @@ def lease(
         job = _next_unanswered(home, extractor, [call.job for call in in_flight])
         if job is None:
             return None
-        chat = chat_for(home, extractor, job.batch)
-        input_tokens = extractor.prompt.input_tokens(chat)
+        prompt, chat = extractor.prompt_for(job.batch), chat_for(home, extractor, job.batch)
+        input_tokens = prompt.input_tokens(chat)
         if exceeded_budget(home, settings, run, input_tokens):
             return None
         queue.update(home.log, replace(job, attempts=job.attempts + 1))
@@ -78,7 +83,7 @@ def lease(
             space=job.batch.space,
             job=job.batch.key,
             provider=extractor.provider,
-            prompt=extractor.prompt.version,
+            prompt=prompt.version,
             model=extractor.model,
             started_at=now,
             expires_at=None if lasting is None else now + lasting,
@@ -90,7 +95,7 @@ def lease(
             call=save_call(home.log, call),
             model=extractor.model,
             chat=chat,
-            schema=extractor.prompt.schema,
+            schema=prompt.schema,
             estimated_tokens=input_tokens,
             unsupported=list(health.unsupported),
         )
@@ -111,7 +116,8 @@ def abandon(home: Home, call: int, *, sent: bool) -> None:
 
 
 def chat_for(home: Home, extractor: Extractor, batch: Batch) -> Chat:
-    return extractor.prompt.chat(batch, home.log.messages_by_id(batch.space, batch.lines), extractor.settings)
+    messages = home.log.messages_by_id(batch.space, batch.lines)
+    return extractor.prompt_for(batch).chat(batch, messages, extractor.settings)
 
 
 def is_alive(home: Home, call: Call) -> bool:
@@ -147,10 +153,11 @@ def _lose(home: Home, call: Call) -> None:
 
 
 def _next_unanswered(home: Home, extractor: Extractor, leased: list[str]) -> Job | None:
-    """Drops jobs that need no call any more: their receipts were restored, or the model was changed back."""
+    """Drops jobs that need no call any more: their receipts were restored, or the settings were changed."""
     while job := queue.next_in_turn(home.log, leased):
         receipts = newest_receipts(home.log, job.batch.space, job.batch.members)
-        if not all(extractor.wrote(receipts.get(id)) for id in job.batch.members):
+        is_open = not all(extractor.wrote(receipts.get(id)) for id in job.batch.members)
+        if extractor.settings.judge_pairs if job.batch.pairs else is_open:
             return job
         queue.remove(home.log, job.batch)
     return None

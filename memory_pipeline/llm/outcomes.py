@@ -5,6 +5,7 @@ from datetime import datetime, timedelta
 
 from memory_pipeline.llm.costs import price
 from memory_pipeline.llm.extractor import circumstances
+from memory_pipeline.llm.pair_prompt import parse_verdicts
 from memory_pipeline.llm.provider import Outcome
 from memory_pipeline.llm.reply import parse_reply, well_formed
 from memory_pipeline.store import queue
@@ -51,34 +52,41 @@ def record(home: Home, outcome: Outcome) -> None:
 
 def _keep_reply(home: Home, call: Call, job: Job, reply: str) -> Result:
     batch = job.batch
-    answered = parse_reply(reply).answered(batch)
+    answered = () if batch.pairs else parse_reply(reply).answered(batch)
+    verdicts = parse_verdicts(reply, batch.pairs)
     receipt = Receipt(
         space=batch.space,
         lines=batch.lines,
         members=batch.members,
         answered=answered,
+        pairs=batch.pairs,
         prompt=call.prompt,
         model=call.model,
         reply=reply,
         recorded_at=home.now(),
     )
     log_receipt(home.log, receipt)
-    if not answered:
+    if not (answered or verdicts):
         return Result.UNUSABLE
     queue.remove(home.log, batch)
     queue.enqueue(home.log, batch.only(batch.members[len(answered) :]), job.priority)
+    queue.enqueue(home.log, Batch.of_pairs(batch.space, [p for p in batch.pairs if p not in verdicts]), job.priority)
     return Result.ANSWERED
 
 
 def _strike(home: Home, call: Call, job: Job, *, split: bool) -> None:
-    """Halve a failing batch until one message is left, try that without its context, and then give it up."""
+    """Halve a failing batch until one message is left, try that without its context, and then give it up.
+
+    Pairs with no usable reply are given up at once, since the trained judge has an answer for them.
+    """
     batch, strikes = job.batch, job.strikes + 1
-    if len(batch.members) > 1 and (split or strikes >= MOST_STRIKES):
+    is_hopeless = strikes >= MOST_STRIKES or (split and bool(batch.pairs))
+    if len(batch.members) > 1 and (split or is_hopeless):
         middle = len(batch.members) // 2
         queue.remove(home.log, batch)
         for half in (batch.members[:middle], batch.members[middle:]):
             queue.enqueue(home.log, batch.only(half), job.priority)
-    elif strikes >= MOST_STRIKES:
+    elif is_hopeless:
         today = circumstances(call.prompt, call.provider, home.config.extraction)
         queue.update(home.log, replace(job, strikes=strikes, given_up_with=today))
     elif split and batch.lines != batch.members:

@@ -63,11 +63,11 @@ class Prompt:
                 lines.append(line | {"text": excerpt(message, settings)})
             else:
                 lines.append(line | {"context": True, "text": context_excerpt(message)})
-        return [*self.preamble, {"role": "user", "content": _json_lines(lines)}]
+        return [*self.preamble, {"role": "user", "content": json_lines(lines)}]
 
     def input_tokens(self, chat: Chat) -> int:
         """An estimate. Some providers bill the schema as input."""
-        return estimate_tokens(_compact([chat, self.schema]))
+        return estimate_tokens(compact([chat, self.schema]))
 
 
 def build_prompt(vocabulary: Vocabulary) -> Prompt:
@@ -85,11 +85,11 @@ def build_prompt(vocabulary: Vocabulary) -> Prompt:
     example = {"claims": [dict(zip(fields, claim, strict=True)) for claim in EXAMPLE_CLAIMS]}
     preamble = [
         {"role": "system", "content": _INSTRUCTIONS.format(kinds=", ".join(Kind), topics=topics)},
-        {"role": "user", "content": _json_lines(EXAMPLE_LINES)},
-        {"role": "assistant", "content": _compact(example)},
+        {"role": "user", "content": json_lines(EXAMPLE_LINES)},
+        {"role": "assistant", "content": compact(example)},
     ]
-    schema = _strict_object({"claims": {"type": "array", "items": _strict_object(fields)}})
-    return Prompt(preamble, schema, derive_id("p", _compact([preamble, schema])))
+    schema = strict_object({"claims": {"type": "array", "items": strict_object(fields)}})
+    return Prompt(preamble, schema, derive_id("p", compact([preamble, schema])))
 
 
 def excerpt(message: Message, settings: Extraction) -> str:
@@ -106,14 +106,14 @@ def estimate_tokens(text: str) -> int:
     return len(text.encode()) // BYTES_A_TOKEN + 1
 
 
-def _strict_object(fields: Mapping[str, Any]) -> dict[str, Any]:
+def strict_object(fields: Mapping[str, Any]) -> dict[str, Any]:
     return {"type": "object", "properties": fields, "required": list(fields), "additionalProperties": False}
 
 
-def _json_lines(lines: Iterable[Mapping[str, object]]) -> str:
+def json_lines(lines: Iterable[Mapping[str, object]]) -> str:
     # Local servers take text such as <|im_start|> for a control token, even inside a message.
-    return "\n".join(map(_compact, lines)).replace("<", "\\u003c")
+    return "\n".join(map(compact, lines)).replace("<", "\\u003c")
 
 
-def _compact(value: object) -> str:
+def compact(value: object) -> str:
     return json.dumps(value, ensure_ascii=False, separators=(",", ":"))

@@ -12,7 +12,7 @@ from memory_pipeline.errors import RunFailed
 from memory_pipeline.llm.batches import plan_backfill, plan_new, queue_new, queue_stale, touched_partitions
 from memory_pipeline.llm.costs import add_up, exceeded_budget, price
 from memory_pipeline.llm.extractor import Extractor, configured_extractor
-from memory_pipeline.llm.leases import chat_for, is_alive, lease, living_run
+from memory_pipeline.llm.leases import PAIR_STAGE, chat_for, is_alive, lease, living_run
 from memory_pipeline.llm.outcomes import record
 from memory_pipeline.llm.prompt import estimate_tokens
 from memory_pipeline.llm.provider import Outcome, Request, perform
@@ -24,13 +24,15 @@ from memory_pipeline.store.log import WHOLE_SPACE, Partition
 
 @dataclass(frozen=True, slots=True, kw_only=True)
 class QueueStatus:
-    """The counts are of messages. Meanwhile they all have the local extractor's claims."""
+    """Meanwhile the messages have the local extractor's claims, and the pairs the trained judge's links."""
 
     waiting: int = 0
     given_up: int = 0
     paused_until: datetime | None = None
     problem: str | None = None  # why the last call failed
     over_budget: str | None = None  # the setting that holds the waiting messages back
+    waiting_pairs: int = 0
+    given_up_pairs: int = 0
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -56,15 +58,29 @@ def extract_pending(home: Home, run: str | None = None) -> dict[str, int | float
     return {"queued": queued, **report_run(home, run)}
 
 
-def report_run(home: Home, run: str) -> dict[str, int | float]:
-    """A run's figures. It tells the person about anything that is left waiting."""
+def judge_pending(home: Home, run: str) -> dict[str, int | float]:
+    """Continue a run with the pairs that have been queued since, and return what those cost."""
+    if (extractor := configured_extractor(home)) is None:
+        return {}
+    with living_run(home, run):
+        _call_until_stopped(home, extractor, run)
+    return report_run(home, run, PAIR_STAGE)
+
+
+def report_run(home: Home, run: str, stage: str | None = None) -> dict[str, int | float]:
+    """The figures of a run, or of one stage of it. It tells the person about anything that is left waiting."""
     status = queue_status(home, run)
     waiting = f"{status.waiting} messages wait for the model, and have the local extractor's claims meanwhile"
+    if stage or (status.waiting_pairs and not status.waiting):
+        waiting = f"{status.waiting_pairs} pairs wait for the model, and have the trained judge's links meanwhile"
     if status.paused_until:
         progress.notice(f"{waiting}. It is paused until {status.paused_until:%Y-%m-%d %H:%M} UTC: {status.problem}.")
     elif status.over_budget:
         progress.notice(f"{waiting}. Another call could exceed `extraction.{status.over_budget}`.")
-    cost = {name: value for name, value in asdict(add_up(ended_calls(home.log, run))).items() if value is not None}
+    calls = [call for call in ended_calls(home.log, run) if stage in (None, call.stage)]
+    cost = {name: value for name, value in asdict(add_up(calls)).items() if value is not None}
+    if stage:
+        return {**cost, "waiting": status.waiting_pairs, "given_up": status.given_up_pairs}
     return {**cost, "waiting": status.waiting, "given_up": status.given_up}
 
 
@@ -96,6 +112,8 @@ def queue_status(home: Home, run: str | None = None) -> QueueStatus:
         paused_until=health.paused_until if health.is_paused(home.now()) else None,
         problem=health.problem,
         over_budget=over_budget,
+        waiting_pairs=sum(len(job.batch.pairs) for job in jobs if not job.given_up_with),
+        given_up_pairs=sum(len(job.batch.pairs) for job in jobs if job.given_up_with),
     )
 
 
@@ -112,7 +130,7 @@ def estimate_backfill(home: Home, months: Collection[str] | None = None) -> Esti
             for batch in plan.batches + waiting:
                 chat = chat_for(home, extractor, batch)
                 messages += len(batch.members)
-                inputs.append(extractor.prompt.input_tokens(chat))
+                inputs.append(extractor.prompt_for(batch).input_tokens(chat))
                 # A reply quotes part of its lines and adds fields: about as long as the lines themselves.
                 outputs.append(min(estimate_tokens(chat[-1]["content"]), settings.max_output_tokens))
     return Estimate(
@@ -179,7 +197,7 @@ def _backlog(home: Home, extractor: Extractor) -> tuple[int, int | None]:
         planned = [batch for partition in touched_partitions(home) for batch in plan_new(home, partition).batches]
         job = queue.next_in_turn(home.log, ())
         batch = job.batch if job else next(iter(planned), None)
-        input_tokens = extractor.prompt.input_tokens(chat_for(home, extractor, batch)) if batch else None
+        input_tokens = extractor.prompt_for(batch).input_tokens(chat_for(home, extractor, batch)) if batch else None
     return sum(len(batch.members) for batch in planned), input_tokens
 
 

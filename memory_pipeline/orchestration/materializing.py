@@ -17,6 +17,8 @@ def materialize_stage(stage: Stage, context: dg.AssetExecutionContext, reported:
     months = list(context.partition_keys) if stage.monthly and restate else None
     if months and "receipts" in stage.reads:
         reported.ask_model_again(months, context.log)
+    if stage.name == "links":
+        reported.ask_about_pairs(context.log)
     counts = reported.stage(stage.name, lambda: reported.run.derive(stage.name, months, restate), context.log)
     if stage.monthly:
         _report_months(stage, context, reported, counts["rows"])

@@ -18,6 +18,8 @@ from duckdb import DuckDBPyConnection
 from memory_pipeline.build.failure import record_failure
 from memory_pipeline.build.run import Run
 from memory_pipeline.errors import VOLUME, GateFailed, MemoryPipelineError, Offence
+from memory_pipeline.llm.leases import new_run_id
+from memory_pipeline.llm.pairs import judges_pairs
 from memory_pipeline.llm.work import extract_pending, queue_backfill
 from memory_pipeline.orchestration.liveness import living
 from memory_pipeline.orchestration.redaction import INTERRUPTS, Result, redacting_errors
@@ -34,7 +36,7 @@ Counts = Mapping[str, int | float]
 class ReportedRun:
     def __init__(self, home: Home, model_run: str | None = None, *, accept_volume: bool = False) -> None:
         self.home = home
-        self.model_run = model_run  # calls already made elsewhere, whose budget this run shares
+        self.model_run = model_run or new_run_id()  # its calls share a budget, with any already made elsewhere
         self.run = Run(home, connect=_open_work_database, accept_volume=accept_volume)
         self.report = RunReport(run_id="", started_at=home.now())
         self.interrupted = False
@@ -70,6 +72,10 @@ class ReportedRun:
         """About the messages of these months that today's prompt and model haven't read."""
         if self.attempt("claims", lambda: queue_backfill(self.home, months)):
             self.ask_model(log)
+
+    def ask_about_pairs(self, log: logging.Logger) -> None:
+        if judges_pairs(self.home.config):
+            self.stage("pair_receipts", lambda: self.run.ask_about_pairs(self.model_run) or {"queued": 0}, log)
 
     def publish(self, log: logging.Logger) -> Counts:
         counts = self.stage("published", self.run.publish, log)

@@ -82,7 +82,7 @@ def _who_judged(view: View, earlier: FactVersion, later: FactVersion) -> tuple[s
     fitting = [Relation.REPLACES] if earlier.superseded_by else [Relation.REPLACES, Relation.MAY_REPLACE]
     links = [link for link in _claim_links(view, earlier, later) if link.relation in fitting]
     best = max(links, key=lambda link: (link.score, link.id), default=None)
-    return (best.judged_by, best.score) if best else (BY_RULE, None)
+    return (best.judged_by, _score(best)) if best else (BY_RULE, None)
 
 
 def _repeats(view: View, version: FactVersion) -> list[FactLink]:
@@ -99,11 +99,16 @@ def _repeats(view: View, version: FactVersion) -> list[FactLink]:
             later_quote=quotes[link.later_id].text,
             said_at=quotes[link.later_id].message.observed_at,
             judged_by=link.judged_by,
-            score=link.score,
+            score=_score(link),
         )
         for link in sorted(links, key=lambda link: (link.known_from, link.id))
         if link.earlier_id in quotes
     ]
+
+
+def _score(link: ClaimLink) -> float | None:
+    """A language model gives a verdict, and no figure."""
+    return link.score if link.judged_by == "judge" else None
 
 
 def _claim_links(view: View, earlier: FactVersion, later: FactVersion) -> list[ClaimLink]:

@@ -1,36 +1,50 @@
 """The one queue of batches that wait for a language model, shared by every entry point. It holds ids, never words."""
 
 import json
-from collections.abc import Collection
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass, replace
 from enum import IntEnum
 from typing import Any
 
 from memory_pipeline.schema.columns import derive_id
+from memory_pipeline.schema.evidence import Span
 from memory_pipeline.store.log import Log
 
 BYTES_A_TOKEN = 3  # about right for Chinese, and a quarter too many for English: an estimate should err high
-_COLUMNS = "space, lines, members, priority, estimated_tokens, attempts, strikes, given_up_with"
+_COLUMNS = "space, lines, members, pairs, priority, estimated_tokens, attempts, strikes, given_up_with"
+
+Pair = tuple[Span, Span]  # an earlier statement and a later one
 
 
 class Priority(IntEnum):
     NEW = 0
     BACKFILL = 1
+    PAIRS = 2
 
 
 @dataclass(frozen=True, slots=True)
 class Batch:
-    """The messages of one call, in the order said. Those of `lines` that are no `members` are only context."""
+    """The messages of one call, in the order said. Those of `lines` that are no `members` are only context.
+
+    A call about `pairs` has no members, and its lines are the messages that those quote.
+    """
 
     space: str
     lines: tuple[str, ...]
     members: tuple[str, ...]
+    pairs: tuple[Pair, ...] = ()
+
+    @classmethod
+    def of_pairs(cls, space: str, pairs: Sequence[Pair]) -> "Batch":
+        return cls(space, tuple(dict.fromkeys(span.evidence_id for pair in pairs for span in pair)), (), tuple(pairs))
 
     @property
     def key(self) -> str:
-        return derive_id("j", self.space, json.dumps([self.lines, self.members]))
+        return derive_id("j", self.space, json.dumps(self.pairs or [self.lines, self.members]))
 
     def without(self, ids: Collection[str]) -> "Batch":
+        if self.pairs:
+            return self.of_pairs(self.space, [p for p in self.pairs if all(s.evidence_id not in ids for s in p)])
         return self.only([id for id in self.members if id not in ids], dropping=ids)
 
     def only(self, members: Collection[str], dropping: Collection[str] = ()) -> "Batch":
@@ -66,14 +80,14 @@ def enqueue(log: Log, batch: Batch, priority: Priority, strikes: int = 0) -> Non
         )
         stored = {id: rest for id, *rest in rows}
         batch = batch.without(set(batch.lines) - stored.keys())
-        if not batch.members:
+        if not (batch.members or batch.pairs):
             return
-        month, observed_at, _ = stored[batch.members[-1]]
+        month, observed_at, _ = stored[(batch.members or batch.lines)[-1]]
         tokens = sum(stored[id][2] for id in batch.members) // BYTES_A_TOKEN
-        ids = json.dumps(batch.lines), json.dumps(batch.members)
+        *ids, pairs = map(json.dumps, (batch.lines, batch.members, batch.pairs))
         connection.execute(
-            "INSERT OR IGNORE INTO jobs VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, NULL)",
-            (batch.space, batch.key, *ids, month, observed_at, tokens, priority, strikes, strikes),
+            "INSERT OR IGNORE INTO jobs VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, NULL, ?)",
+            (batch.space, batch.key, *ids, month, observed_at, tokens, priority, strikes, strikes, pairs),
         )
 
 
@@ -95,7 +109,7 @@ def find(log: Log, space: str, key: str) -> Job | None:
 
 
 def next_in_turn(log: Log, leased: Collection[str]) -> Job | None:
-    """New before backfilled, and recent before old. A job that has failed lets the others go first."""
+    """New before backfilled, pairs last, and recent before old. A job that has failed lets the others go first."""
     where = (
         "given_up_with IS NULL AND key NOT IN (SELECT value FROM json_each(?)) "
         "ORDER BY priority, attempts, last_observed_at DESC, key LIMIT 1"
@@ -119,10 +133,15 @@ def mark_queued(log: Log, position: int) -> None:
         connection.execute("UPDATE queued_to SET position = max(position, ?)", (position,))
 
 
+def pairs_from_json(text: str) -> tuple[Pair, ...]:
+    return tuple((Span(*earlier), Span(*later)) for earlier, later in json.loads(text))
+
+
 def _select(log: Log, where: str, *arguments: object) -> list[Job]:
     with log.connection() as connection:
         return [_to_job(*row) for row in connection.execute(f"SELECT {_COLUMNS} FROM jobs WHERE {where}", arguments)]
 
 
-def _to_job(space: str, lines: str, members: str, priority: int, *rest: Any) -> Job:
-    return Job(Batch(space, tuple(json.loads(lines)), tuple(json.loads(members))), Priority(priority), *rest)
+def _to_job(space: str, lines: str, members: str, pairs: str, priority: int, *rest: Any) -> Job:
+    batch = Batch(space, tuple(json.loads(lines)), tuple(json.loads(members)), pairs_from_json(pairs))
+    return Job(batch, Priority(priority), *rest)

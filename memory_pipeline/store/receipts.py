@@ -10,10 +10,10 @@ from memory_pipeline.errors import BadInput
 from memory_pipeline.schema.columns import derive_id
 from memory_pipeline.schema.times import from_micros, to_micros
 from memory_pipeline.store import queue
-from memory_pipeline.store.log import Log, Partition
-from memory_pipeline.store.queue import Batch, Priority
+from memory_pipeline.store.log import WHOLE_SPACE, Log, Partition
+from memory_pipeline.store.queue import Batch, Pair, Priority
 
-_COLUMNS = "space, lines, members, answered, prompt, model, reply, recorded_at"
+_COLUMNS = "space, lines, members, answered, pairs, prompt, model, reply, recorded_at"
 _IDS = "(SELECT value FROM json_each(?))"
 
 
@@ -29,14 +29,17 @@ class Receipt:
     model: str
     reply: str
     recorded_at: datetime
+    pairs: tuple[Pair, ...] = ()  # what it was asked about, in place of members
 
     def __post_init__(self) -> None:
         if not set(self.answered) <= set(self.members) <= set(self.lines) or len(set(self.lines)) < len(self.lines):
             raise BadInput("A receipt's `lines` are distinct ids, and include its `members`, as those do `answered`.")
+        if not {span.evidence_id for pair in self.pairs for span in pair} <= set(self.lines):
+            raise BadInput("A receipt's `lines` include the messages of its `pairs`.")
 
     @property
     def batch(self) -> Batch:
-        return Batch(self.space, self.lines, self.members)
+        return Batch(self.space, self.lines, self.members, self.pairs)
 
     @property
     def key(self) -> str:
@@ -48,10 +51,10 @@ def log_receipt(log: Log, receipt: Receipt) -> None:
     with log.transaction() as connection:
         _delete(log, receipt)
         position = log.reserve()
-        ids = (json.dumps(ids) for ids in (receipt.lines, receipt.members, receipt.answered))
+        ids = (json.dumps(ids) for ids in (receipt.lines, receipt.members, receipt.answered, receipt.pairs))
         reply = (receipt.prompt, receipt.model, receipt.reply, to_micros(receipt.recorded_at))
         connection.execute(
-            f"INSERT INTO receipts (position, key, {_COLUMNS}) VALUES ({', '.join('?' * 10)})",
+            f"INSERT INTO receipts (position, key, {_COLUMNS}) VALUES ({', '.join('?' * 11)})",
             (position, receipt.key, receipt.space, *ids, *reply),
         )
         connection.executemany(
@@ -59,11 +62,17 @@ def log_receipt(log: Log, receipt: Receipt) -> None:
             [(receipt.space, id, position, id in receipt.answered) for id in receipt.lines],
         )
         log.touch(_partitions(log, receipt.space, receipt.answered), position, restate=True)
+        log.touch([Partition(receipt.space, WHOLE_SPACE)] if receipt.pairs else [], position)
 
 
 def list_receipts(log: Log, space: str) -> list[Receipt]:
     """A space's receipts, oldest first."""
     return _select(log, "space = ?", space)
+
+
+def pair_receipts(log: Log, space: str) -> list[Receipt]:
+    """Oldest first."""
+    return _select(log, "space = ? AND pairs != '[]'", space)
 
 
 def restore_receipts(log: Log, receipts: Iterable[Receipt]) -> int:
@@ -138,12 +147,13 @@ def _select(log: Log, where: str, *arguments: object) -> list[Receipt]:
 
 
 def _to_receipt(row: Any) -> Receipt:
-    space, lines, members, answered, prompt, model, reply, recorded_at = row
+    space, lines, members, answered, pairs, prompt, model, reply, recorded_at = row
     return Receipt(
         space=space,
         lines=tuple(json.loads(lines)),
         members=tuple(json.loads(members)),
         answered=tuple(json.loads(answered)),
+        pairs=queue.pairs_from_json(pairs),
         prompt=prompt,
         model=model,
         reply=reply,

@@ -134,6 +134,8 @@ def _show_status(out: Output, status: HomeStatus) -> None:
     lines["Waiting"] = "; ".join(filter(None, waits)) or "nothing"
     if queue := status.model_queue:
         notes = [f"{queue.waiting:,} messages wait, {queue.given_up:,} given up", queue.problem]
+        if queue.waiting_pairs or queue.given_up_pairs:
+            notes.insert(1, f"{queue.waiting_pairs:,} pairs wait, {queue.given_up_pairs:,} given up")
         notes += [f"paused until {queue.paused_until:%Y-%m-%d %H:%M %Z}"] if queue.paused_until else []
         notes += [f"over budget: {queue.over_budget}"] if queue.over_budget else []
         lines["Model"] = "; ".join(filter(None, notes))

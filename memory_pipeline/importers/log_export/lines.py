@@ -22,6 +22,7 @@ from memory_pipeline.config import Config
 from memory_pipeline.importers import limits
 from memory_pipeline.importers.storing.messages import storable
 from memory_pipeline.schema.enums import Action, Source
+from memory_pipeline.schema.evidence import Span
 from memory_pipeline.schema.labels import read_metadata, read_tags
 from memory_pipeline.store.ledger import Mark
 
@@ -138,6 +139,7 @@ class ReceiptLine(BaseModel):
     model: Text
     reply: Text
     recorded_at: Moment
+    pairs: tuple[tuple[Span, Span], ...] = ()
 
 
 class ForecastLine(BaseModel):
