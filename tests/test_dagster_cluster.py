@@ -18,9 +18,11 @@ from fake_provider import INPUT_TOKENS, OUTPUT_TOKENS, Failure, FakeProvider, qu
 from servers import PATIENCE_SECONDS, eventually, free_port, is_listening, kill, running
 
 from memory_pipeline import Memory
+from memory_pipeline.config import Embedding
 from memory_pipeline.errors import RunFailed
+from memory_pipeline.judges.adapter import EncoderJudge
 from memory_pipeline.llm.work import extract_pending, queue_status
-from memory_pipeline.orchestration.cluster import calls, texts
+from memory_pipeline.orchestration.cluster import calls, judging, texts
 from memory_pipeline.orchestration.instance import create_instance, open_instance
 from memory_pipeline.orchestration.upkeep import tidy_runs
 
@@ -104,6 +106,29 @@ def test_a_message_forgotten_while_a_worker_encodes_it_gets_no_vector(memory, ho
     memory.forget(secret)
 
     assert texts.keep_vectors(home, folder) == {"stored": 1}
+
+
+@pytest.mark.slow
+def test_workers_do_the_judging_and_a_forgotten_message_keeps_no_answer(
+    memory, home_path, tmp_path, consolidate, monkeypatch
+):
+    (home_path / "config.toml").write_text(f'[embedding]\nmodel = "none"\n[judges]\nmodel = "{Embedding().model}"\n')
+    home = memory._home
+    for day, text in enumerate(["I live in Oslo.", "I moved to Lyon.", "I own a yacht."], 1):
+        memory.remember(text, id=text, time=f"2026-03-0{day}T09:00Z")
+
+    (batch,) = judging.write_sentences(home, tmp_path / "sentences")
+    assert [judging.judge_batch(tmp_path / "sentences", batch) for _ in "12"] == [{"judged": 3}, {"judged": 0}]
+    memory.forget("I own a yacht.")
+    assert judging.keep_answers(home, tmp_path / "sentences") == {"stored": 2}
+    (batch,) = judging.write_pairs(home, tmp_path / "pairs")
+    judging.judge_batch(tmp_path / "pairs", batch)
+    assert judging.keep_answers(home, tmp_path / "pairs") == {"stored": 1}
+
+    monkeypatch.delattr(EncoderJudge, "_encode")  # so the home can judge nothing itself
+    consolidate(memory)
+    assert [fact.quote for fact in memory.facts()] == ["I moved to Lyon."]
+    assert judging.write_sentences(home, tmp_path / "again") == judging.write_pairs(home, tmp_path / "again") == []
 
 
 @pytest.fixture

@@ -1,7 +1,8 @@
 """`backfill --preview`: derive in a copy of the work database, so that no later run can publish the result."""
 
 import shutil
-from collections.abc import Collection
+from collections.abc import Collection, Iterator
+from contextlib import contextmanager
 
 from memory_pipeline.build import changes, checking, volume, workfile
 from memory_pipeline.build.changes import FactChange
@@ -15,16 +16,23 @@ from memory_pipeline.store.tables import Tables
 
 def preview_backfill(home: Home, stage: str, months: Collection[str]) -> tuple[list[FactChange], list[Offence]]:
     """The facts that would change, and what the gates would refuse. It embeds nothing and calls no model."""
+    with in_a_copy(home) as deriver:
+        marks = home.log.partitions()
+        deriver.restate(stage, months)
+        for name in STAGES:
+            deriver.derive(name, marks=marks)
+        offences = checking.check(deriver, STAGES) + checking.check_extra(deriver)
+        offences += [fall.as_offence() for fall in volume.falls(deriver) if fall.blocks]
+        return changes.fact_changes(changes.published_facts(home), changes.latest_facts(deriver.tables)), offences
+
+
+@contextmanager
+def in_a_copy(home: Home) -> Iterator[Deriver]:
+    """Under the run lock. The copy is deleted afterwards."""
     with holding_run_lock(home):
         workfile.heal(home)
         copy = workfile.scratch(home) / "preview.duckdb"
         if home.work_file.exists():
             shutil.copyfile(home.work_file, copy)
         with Tables(copy) as tables:
-            deriver, marks = Deriver(home, tables), home.log.partitions()
-            deriver.restate(stage, months)
-            for name in STAGES:
-                deriver.derive(name, marks=marks)
-            offences = checking.check(deriver, STAGES) + checking.check_extra(deriver)
-            offences += [fall.as_offence() for fall in volume.falls(deriver) if fall.blocks]
-            return changes.fact_changes(changes.published_facts(home), changes.latest_facts(tables)), offences
+            yield Deriver(home, tables)

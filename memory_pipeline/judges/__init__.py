@@ -18,7 +18,7 @@ from memory_pipeline.judges.words import word_judge
 from memory_pipeline.store.home import Home
 from memory_pipeline.store.judgements import JudgementCache, Key
 
-__all__ = ["BY_WORDS", "Judgement", "Judges", "PairJudgement", "Text", "fingerprint", "prepare"]
+__all__ = ["BY_WORDS", "Deferred", "Judgement", "Judges", "PairJudgement", "Text", "fingerprint", "prepare"]
 
 Question = TypeVar("Question", str, tuple[str, str])
 _WORDS_SHARE, _WORDS_SHARE_OF_PAIR = 0.3, 0.15
@@ -35,14 +35,21 @@ class Text(NamedTuple):
     text: str
 
 
+# By its key in the cache, a sentence or a pair that the encoder has yet to read, and its first and last text.
+Deferred = dict[Key, tuple[str | tuple[str, str], Text, Text]]
+
+
 class Judges:
-    def __init__(self, base: Embedding | None = None, cache: JudgementCache | None = None) -> None:
-        self._base, self._cache = base, cache
+    def __init__(
+        self, base: Embedding | None = None, cache: JudgementCache | None = None, deferred: Deferred | None = None
+    ) -> None:
+        self._base, self._cache, self._deferred = base, cache, deferred
 
     @classmethod
-    def of(cls, home: Home) -> "Judges":
+    def of(cls, home: Home, deferred: Deferred | None = None) -> "Judges":
+        """With `deferred`, what the encoder would have to read is only noted there, and the words answer."""
         base = _ready_base(home.config)
-        return cls(base, JudgementCache(home.derived)) if base else BY_WORDS
+        return cls(base, JudgementCache(home.derived), deferred) if base else BY_WORDS
 
     @property
     def has_encoder(self) -> bool:
@@ -57,6 +64,8 @@ class Judges:
         if (base := self._base) and open_rows:
             asked = [(texts[row].text, texts[row], texts[row]) for row in open_rows]
             outputs = self._cached("sentences", asked, lambda batch: adapter.encoder_judge(base).sentences(batch))
+            if outputs is None:
+                return found
             mixed = (1 - _WORDS_SHARE) * outputs[:, :-MEANING_SIZE] + _WORDS_SHARE * logits[open_rows]
             better = judgements(mixed, outputs[:, -MEANING_SIZE:], words.topic_keys)
             for row, judgement in zip(open_rows, better, strict=True):
@@ -69,16 +78,20 @@ class Judges:
         logits = word_judge().pair_logits([question for question, _, _ in asked])
         if (base := self._base) and pairs:
             outputs = self._cached("pairs", asked, lambda batch: adapter.encoder_judge(base).pairs(batch))
-            logits = (1 - _WORDS_SHARE_OF_PAIR) * outputs + _WORDS_SHARE_OF_PAIR * logits
+            if outputs is not None:
+                logits = (1 - _WORDS_SHARE_OF_PAIR) * outputs + _WORDS_SHARE_OF_PAIR * logits
         return pair_judgements(logits)
 
     def _cached(
         self, what: str, asked: Sequence[tuple[Question, Text, Text]], answer: Callable[[list[Question]], Floats]
-    ) -> Floats:
+    ) -> Floats | None:
         judge = shipped.digest(shipped.ADAPTER_FILE)
         keys = [Key.of(first.space, judge, question) for question, first, _ in asked]
         known = self._cache.get(keys) if self._cache else {}
         missing = list({key: each for key, each in zip(keys, asked, strict=True) if key not in known}.items())
+        if missing and self._deferred is not None:
+            self._deferred.update(missing)
+            return None
         for start in range(0, len(missing), _TEXTS_A_STEP):
             progress.advance(f"Judging {what}", start, len(missing))
             step = missing[start : start + _TEXTS_A_STEP]

@@ -21,7 +21,7 @@ from memory_pipeline.stages.extraction.passage import Passage
 from memory_pipeline.stages.extraction.selection import kind_of, parts_to_judge, select
 from memory_pipeline.text import languages
 
-__all__ = ["can_back_a_fact", "extract_claims", "fingerprint", "is_proposal", "ruled_claims"]
+__all__ = ["can_back_a_fact", "extract_claims", "fingerprint", "is_proposal", "ruled_claims", "texts_to_judge"]
 
 _KEEPING_ACTIONS = frozenset({Action.CONFIRM, Action.RETRACT, Action.ASSUME, Action.LINK})
 _LANGUAGE_FILES = ("sentences", "verbs", "grammar", "voice", "mood", "claims", "admission")
@@ -57,6 +57,16 @@ def extract_claims(
                 else:
                     _keep_widest(extraction.claims, verdict)
     return extraction
+
+
+def texts_to_judge(messages: Iterable[Message], trusted_origins: Sequence[str]) -> list[Text]:
+    """What `extract_claims` asks the judges about."""
+    return [
+        Text(message.space, message.id, message.text[part.start : part.end])
+        for message in messages
+        if can_back_a_fact(message, trusted_origins) and message.text.strip()
+        for part in _parts(message, Passage(message.text))
+    ]
 
 
 def ruled_claims(

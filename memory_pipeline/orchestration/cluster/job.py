@@ -8,7 +8,7 @@ from pathlib import Path
 
 import dagster as dg
 
-from memory_pipeline.orchestration.cluster import calls, texts
+from memory_pipeline.orchestration.cluster import calls, judging, texts
 from memory_pipeline.orchestration.cluster.executor import celery
 from memory_pipeline.orchestration.redaction import Result, redacting_errors
 from memory_pipeline.orchestration.runs import run_job
@@ -85,7 +85,37 @@ def store_vectors(context: dg.OpExecutionContext, shared: SharedFolder, batches:
     return dg.Output(len(batches), metadata=counts)
 
 
-@dg.op(tags=AT_HOME, ins={"replies": dg.In(dg.Nothing), "vectors": dg.In(dg.Nothing)}, out=dg.Out(dg.Nothing))
+@dg.op(tags=AT_HOME, ins={"start": dg.In(dg.Nothing)}, out=dg.DynamicOut(str))
+def find_sentences(context: dg.OpExecutionContext, shared: SharedFolder) -> Iterator[dg.DynamicOutput[str]]:
+    """Find the sentences that the judges have not read."""
+    for batch in _at_home(context, lambda home: judging.write_sentences(home, shared.of(context, "judging"))):
+        yield dg.DynamicOutput(batch, mapping_key=batch)
+
+
+@dg.op(tags=AT_HOME, ins={"replies": dg.In(dg.Nothing), "sentences": dg.In(dg.Nothing)}, out=dg.DynamicOut(str))
+def find_pairs(context: dg.OpExecutionContext, shared: SharedFolder) -> Iterator[dg.DynamicOutput[str]]:
+    """Find the pairs of claims that the judges have not read."""
+    for batch in _at_home(context, lambda home: judging.write_pairs(home, shared.of(context, "judging"))):
+        yield dg.DynamicOutput(batch, mapping_key=batch)
+
+
+@dg.op(tags=ON_A_WORKER)
+def judge(context: dg.OpExecutionContext, shared: SharedFolder, batch: str) -> dg.Output[str]:
+    """Judge one batch of sentences or pairs."""
+    counts = redacting_errors("judge", lambda: judging.judge_batch(shared.of(context, "judging"), batch))
+    return dg.Output(batch, metadata=counts)
+
+
+@dg.op(tags=AT_HOME)
+def store_answers(context: dg.OpExecutionContext, shared: SharedFolder, batches: list[str]) -> dg.Output[int]:
+    """Put the judges' answers in the home's cache."""
+    folder = shared.of(context, "judging")
+    counts = _at_home(context, lambda home: judging.keep_answers(home, folder))
+    shutil.rmtree(folder, ignore_errors=True)
+    return dg.Output(len(batches), metadata=counts)
+
+
+@dg.op(tags=AT_HOME, ins={"pairs": dg.In(dg.Nothing), "vectors": dg.In(dg.Nothing)}, out=dg.Out(dg.Nothing))
 def consolidate(context: dg.OpExecutionContext, shared: SharedFolder) -> None:
     """Run the assets, which find their costly work done, and finish whatever the workers left."""
     shutil.rmtree(shared.of(context), ignore_errors=True)
@@ -101,11 +131,14 @@ def consolidate(context: dg.OpExecutionContext, shared: SharedFolder) -> None:
     },
 )
 def consolidate_on_cluster() -> None:
-    """Spreads the model calls and the embedding over workers, then consolidates beside the home."""
+    """Spreads the model calls, the embedding and the judging over workers, then consolidates beside the home."""
     start = open_shared_folder()
     replies = record_calls(lease_calls(start=start).map(send_calls).collect())
     vectors = store_vectors(find_texts(start=start).map(embed_texts).collect())
-    consolidate(replies=replies, vectors=vectors)
+    judged = find_sentences(start=start).map(judge.alias("judge_sentences")).collect()
+    sentences = store_answers.alias("store_sentences")(judged)
+    judged = find_pairs(replies=replies, sentences=sentences).map(judge.alias("judge_pairs")).collect()
+    consolidate(pairs=store_answers.alias("store_pairs")(judged), vectors=vectors)
 
 
 def _at_home(context: dg.OpExecutionContext, work: Callable[[Home], Result]) -> Result:
