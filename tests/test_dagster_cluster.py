@@ -23,7 +23,7 @@ from memory_pipeline.errors import RunFailed
 from memory_pipeline.judges.adapter import EncoderJudge
 from memory_pipeline.llm.work import extract_pending, queue_status
 from memory_pipeline.orchestration.cluster import calls, judging, texts
-from memory_pipeline.orchestration.instance import create_instance, open_instance
+from memory_pipeline.orchestration.instance import open_instance
 from memory_pipeline.orchestration.upkeep import tidy_runs
 
 CLUSTER = "memory_pipeline.orchestration.cluster"
@@ -190,7 +190,8 @@ def test_a_cluster_that_loses_a_worker_gets_the_facts_of_a_local_run(
         texts_embedded = local.consolidate().stages["search_index"].counts["embedded"]
         expected = local.facts(known_at="2027-01-01")
 
-    create_instance(memory._home)
+    with open_instance(memory._home):  # creates its files
+        pass
     with (home_path / "dagster" / "dagster.yaml").open("a") as settings:
         settings.write(f"storage:\n  postgres:\n    postgres_url: {postgres}\n")
     instance = dg.DagsterInstance.from_config(str(home_path / "dagster"))

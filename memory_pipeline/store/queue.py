@@ -2,7 +2,7 @@
 
 import json
 from collections.abc import Collection, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from enum import IntEnum
 from typing import Any
 
@@ -57,7 +57,7 @@ class Batch:
                 context = []
             elif id not in dropping:
                 context.append(id)
-        return replace(self, lines=tuple(lines), members=tuple(id for id in self.members if id in members))
+        return Batch(self.space, tuple(lines), tuple(id for id in self.members if id in members))
 
 
 @dataclass(frozen=True, slots=True)
