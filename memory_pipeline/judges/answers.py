@@ -51,6 +51,7 @@ class PairJudgement(NamedTuple):
     replaces: float
     same: float
     both_hold: float
+    is_final: bool = False  # a language model's verdict, which nothing reweighs
 
 
 def judgements(logits: Floats, meanings: Floats | None, topic_keys: Sequence[str]) -> list[Judgement]:

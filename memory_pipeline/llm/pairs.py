@@ -83,7 +83,7 @@ class Verdicts(Judges):
         limits = links.WITH_ENCODER if self.has_encoder else links.BY_WORDS
         shares = {Verdict.REPLACES: 1.0, Verdict.MAY_REPLACE: (limits.may_replace + limits.replaces) / 2}
         replaces, same = shares.get(verdict, 0.0), float(verdict is Verdict.SAME)
-        return PairJudgement(replaces=replaces, same=same, both_hold=1 - replaces - same)
+        return PairJudgement(replaces=replaces, same=same, both_hold=1 - replaces - same, is_final=True)
 
 
 def _cut(sizes: dict[Pair, int], settings: Extraction) -> Iterator[list[Pair]]:

@@ -63,7 +63,7 @@ def why(view: View, id: str) -> Why:
             kind, wording, facts, chain = found
             version = view.version(id) if kind == "fact" else None
             return Why(
-                id=id,
+                id=version.id if version else id,
                 kind=kind,
                 wording=wording,
                 facts=facts,

@@ -173,7 +173,7 @@ def _relation(
     by_chance = min(1.0, _FEW_CLAIMS / among) ** 0.5  # among many claims, some look alike for no reason
     if (score := _weighed(answer.same, by_chance)) >= limits.same and _can_be_one(earlier, later):
         return Relation.SAME, score
-    score = _weighed(answer.replaces, by_chance * _prior(earlier, later, among))
+    score = _weighed(answer.replaces, 1.0 if answer.is_final else by_chance * _prior(earlier, later, among))
     if score < limits.may_replace:
         return None
     is_sure = score >= limits.replaces and earlier.timing in _LASTING

@@ -14,6 +14,7 @@ SAID = [
     ("01-05", "Ines Duarte lives in Lisbon."),
     ("01-05", "Anna Berg works at Norvik Bank."),
     ("01-06", "Anna lives in Oslo."),
+    ("01-06", "I live in Bern."),
     ("01-07", "Robert lives in Leeds."),
     ("06-05", "Ines moved to Porto."),
     ("06-05", "Anna Novak works at Halden Labs."),
@@ -68,6 +69,7 @@ def test_a_first_name_is_the_one_person_known_by_it_then(memory):
         ("Ines Duarte", "porto"),
         ("Anna Berg", "oslo"),
         ("Anna", "rome"),  # by then there were two
+        ("user", "bern"),
         ("Robert", "leeds"),
         ("Bob", "york"),
     }
