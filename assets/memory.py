@@ -40,7 +40,7 @@ def links(space: Space) -> Iterable[ClaimLink]:
 def facts(space: Space) -> Revision:
     """One row per version of a fact: its quote, its evidence, when it held, and when the memory believed it."""
     stored = dict(space.reusable("facts", "group_id", "group_digest").iter_rows())
-    versions, outdated = fact_stage.refresh_facts(space.statements, space.decisions, space.vocabulary, stored)
+    versions, outdated = fact_stage.refresh_facts(space.statements, space.rulings, space.vocabulary, stored)
     return Revision(versions, pl.DataFrame({"group_id": list(outdated)}, {"group_id": pl.String}))
 
 

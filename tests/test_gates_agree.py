@@ -51,7 +51,7 @@ JOINTS = [
 @dataclass
 class Stored:
     rows: dict
-    decisions: list = field(default_factory=list)
+    rulings: list = field(default_factory=list)
     trusted_origins: tuple = ()
 
     def table(self, name):

@@ -172,7 +172,7 @@ class Deriver:
             spaces[0].among.drop(stage.name)
 
     def _derive_months(self, stage: Stage, parts: Sequence[StalePart]) -> None:
-        if stage.name == "evidence":  # the decisions that a run has reached move with it
+        if stage.name == "evidence":  # the rulings that a run has reached move with it
             self._kept = None
         for spaces in self._kept[1] if self._kept else ():
             spaces.drop(stage.name)

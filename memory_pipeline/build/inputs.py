@@ -9,7 +9,7 @@ import polars as pl
 from memory_pipeline import gates
 from memory_pipeline.judges import Judges
 from memory_pipeline.schema.claims import ClaimLink, Quarantined, Statement
-from memory_pipeline.schema.evidence import Decision, Message
+from memory_pipeline.schema.evidence import Message, Ruling
 from memory_pipeline.schema.frames import from_frame, to_frame
 from memory_pipeline.schema.tables import TABLES
 from memory_pipeline.stages.known import Known, know
@@ -65,8 +65,8 @@ class Space:
         return self.among.vocabulary
 
     @property
-    def decisions(self) -> list[Decision]:
-        return self.among.decisions_by_space[self.space]
+    def rulings(self) -> list[Ruling]:
+        return self.among.rulings_by_space[self.space]
 
     def table(self, name: str) -> pl.DataFrame:
         return self.among.rows_of(name, self.space)
@@ -84,7 +84,7 @@ class Space:
     @cached_property
     def statements(self) -> list[Statement]:
         evidence, claims, topics, links = map(self.table, ("evidence", "claims", "topics", "links"))
-        return join_statements(evidence, claims, topics, links, self.vocabulary, self.decisions)
+        return join_statements(evidence, claims, topics, links, self.vocabulary, self.rulings)
 
     @cached_property
     def known(self) -> Known | None:
@@ -92,8 +92,8 @@ class Space:
         evidence, facts = self.table("evidence"), self.table("facts")
         if evidence.is_empty():
             return None
-        last = max([evidence.select(pl.max("observed_at")).item(), *(d.observed_at for d in self.decisions)])
-        return know(self.space, last, self.statements, evidence, self.decisions, self.vocabulary, facts)
+        last = max([evidence.select(pl.max("observed_at")).item(), *(r.observed_at for r in self.rulings)])
+        return know(self.space, last, self.statements, evidence, self.rulings, self.vocabulary, facts)
 
 
 @dataclass(eq=False)
@@ -102,7 +102,7 @@ class Spaces(gates.Tables):
 
     home: Home
     tables: Tables
-    decisions_by_space: dict[str, list[Decision]]  # those that the run has reached
+    rulings_by_space: dict[str, list[Ruling]]  # those that the run has reached
     vocabulary: Vocabulary
     trusted_origins: Sequence[str]
     _frames: dict[str, pl.DataFrame] = field(default_factory=dict)
@@ -111,11 +111,11 @@ class Spaces(gates.Tables):
 
     @property
     def names(self) -> list[str]:
-        return list(self.decisions_by_space)
+        return list(self.rulings_by_space)
 
     @property
-    def decisions(self) -> list[Decision]:
-        return [decision for decisions in self.decisions_by_space.values() for decision in decisions]
+    def rulings(self) -> list[Ruling]:
+        return [ruling for rulings in self.rulings_by_space.values() for ruling in rulings]
 
     def each(self) -> list[Space]:
         self._each = self._each or [Space(name, self) for name in self.names]
@@ -165,10 +165,10 @@ def spaces_in_batches(
 def open_spaces(
     home: Home, vocabulary: Vocabulary, tables: Tables, names: Sequence[str], cut: Mapping[Partition, Progress]
 ) -> Spaces:
-    decisions = {name: _decisions(home, name, cut) for name in names}
-    return Spaces(home, tables, decisions, vocabulary, home.config.importing.trusted_origins)
+    rulings = {name: _rulings(home, name, cut) for name in names}
+    return Spaces(home, tables, rulings, vocabulary, home.config.importing.trusted_origins)
 
 
-def _decisions(home: Home, space: str, cut: Mapping[Partition, Progress]) -> list[Decision]:
+def _rulings(home: Home, space: str, cut: Mapping[Partition, Progress]) -> list[Ruling]:
     reached = cut.get(Partition(space, WHOLE_SPACE))
-    return [d for d in home.log.decisions(space) if d.position <= reached.position] if reached else []
+    return [r for r in home.log.rulings(space) if r.position <= reached.position] if reached else []

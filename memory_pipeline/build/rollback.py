@@ -11,7 +11,7 @@ from memory_pipeline.store.tables import Tables
 
 
 def roll_back(home: Home) -> None:
-    """Readers lay the log's newer entries over any snapshot, so no message or decision is lost."""
+    """Readers lay the log's newer entries over any snapshot, so no message or ruling is lost."""
     snapshots = Snapshots(home.derived)
     with holding_run_lock(home):  # its purge leaves no snapshot that holds what was forgotten
         current = snapshots.current()

@@ -63,9 +63,9 @@ class _LogExport:
                 progress.advance("Exporting", self.messages)
             yield lines.MessageLine.model_construct(time=message.said_at, **{f: getattr(message, f) for f in fields})
 
-    def _rulings(self) -> Iterator[lines.DecisionLine]:
+    def _rulings(self) -> Iterator[lines.RulingLine]:
         for ruling in self._log.rulings():
-            yield lines.DecisionLine(
+            yield lines.RulingLine(
                 space=self._space,
                 action=ruling.action,
                 time=ruling.observed_at,

@@ -37,11 +37,11 @@ def _retracted(tables: Tables, space: str) -> set[str]:
     """The ids that a retraction names, the claims on its spans, and the rows that rest on those claims."""
     named: set[str] = set()
     spans: dict[str, list[Span]] = defaultdict(list)
-    for decision in tables.decisions:
-        if decision.space == space and decision.action is Action.RETRACT:
-            named.update(decision.details.get("ids", ()))
-            if not decision.details.get("spared"):  # or else the sentence still backs another fact
-                for span in decision.spans:
+    for ruling in tables.rulings:
+        if ruling.space == space and ruling.action is Action.RETRACT:
+            named.update(ruling.details.get("ids", ()))
+            if not ruling.details.get("spared"):  # or else the sentence still backs another fact
+                for span in ruling.spans:
                     spans[span.evidence_id].append(span)
     if not named and not spans:
         return named

@@ -12,7 +12,7 @@ from memory_pipeline.gates.offences import Breach
 from memory_pipeline.gates.tables import Tables
 from memory_pipeline.schema.claims import Statement
 from memory_pipeline.schema.enums import Change
-from memory_pipeline.schema.evidence import Decision
+from memory_pipeline.schema.evidence import Ruling
 from memory_pipeline.schema.facts import FactVersion
 from memory_pipeline.schema.frames import from_frame
 from memory_pipeline.schema.times import END_OF_TIME
@@ -43,14 +43,14 @@ def replay(tables: Tables) -> Iterator[Breach]:
         stored[version.space][version.group_id].append(version)
 
     for space, rows in spaces.items():
-        decisions = [decision for decision in tables.decisions if decision.space == space]
+        rulings = [ruling for ruling in tables.rulings if ruling.space == space]
         evidence, claims, topics, links, _ = (rows[name] for name in _READ)
-        statements = join_statements(evidence, claims, topics, links, tables.vocabulary, decisions)
+        statements = join_statements(evidence, claims, topics, links, tables.vocabulary, rulings)
         ids, unmet = set(), stored[space]
-        for members in linked_groups(statements, Rulings(decisions), tables.vocabulary):
+        for members in linked_groups(statements, Rulings(rulings), tables.vocabulary):
             versions = [version for id in {group.id for group, _ in members} for version in unmet.pop(id, ())]
             if versions or space not in sampled:
-                ids |= _differing([said for _, said in members], versions, decisions, tables.vocabulary)
+                ids |= _differing([said for _, said in members], versions, rulings, tables.vocabulary)
         ids |= {version.id for versions in unmet.values() for version in versions}
         yield from (Breach("facts", space, id, "replay_differs") for id in ids)
 
@@ -104,17 +104,17 @@ def _topics_for(rows: Mapping[str, pl.DataFrame], vocabulary: Vocabulary) -> pl.
 def _differing(
     statements: Sequence[Statement],
     stored: Sequence[FactVersion],
-    decisions: Sequence[Decision],
+    rulings: Sequence[Ruling],
     vocabulary: Vocabulary,
 ) -> set[str]:
     messages = {statement.evidence_id for statement in statements}
-    decisions = [d for d in decisions if any(span.evidence_id in messages for span in d.spans)]
-    earlier = sorted({s.known_from for s in statements} | {d.observed_at for d in decisions})[:-1]
+    rulings = [r for r in rulings if any(span.evidence_id in messages for span in r.spans)]
+    earlier = sorted({s.known_from for s in statements} | {r.observed_at for r in rulings})[:-1]
     cuts = {earlier[step * len(earlier) // CUTS] for step in range(CUTS) if earlier}
     ids = set()
     for cut in (*cuts, END_OF_TIME):
         known = [statement for statement in statements if statement.known_from <= cut]
-        replayed = derive_facts(known, [d for d in decisions if d.observed_at <= cut], vocabulary)
+        replayed = derive_facts(known, [r for r in rulings if r.observed_at <= cut], vocabulary)
         expected, found = _as_known_at(replayed, END_OF_TIME), _as_known_at(stored, cut)
         ids |= {id for id, *_ in (expected - found) + (found - expected)}
     return ids

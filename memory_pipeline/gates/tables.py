@@ -5,7 +5,7 @@ from collections.abc import Collection, Mapping, Sequence
 
 import polars as pl
 
-from memory_pipeline.schema.evidence import Decision
+from memory_pipeline.schema.evidence import Ruling
 from memory_pipeline.schema.frames import to_frame
 from memory_pipeline.schema.tables import TABLES
 from memory_pipeline.stages.vocabulary import Vocabulary
@@ -25,7 +25,7 @@ class Tables(Mapping[str, pl.DataFrame]):
 
     @property
     @abstractmethod
-    def decisions(self) -> Sequence[Decision]: ...
+    def rulings(self) -> Sequence[Ruling]: ...
 
 
 def rows_of(tables: Tables, name: str) -> pl.LazyFrame:

@@ -65,8 +65,5 @@ class Ruling:
     position: int = 0
 
 
-Decision = Ruling  # its former name
-
-
 def local_time(moment: datetime, utc_offset_minutes: int) -> datetime:
     return moment.astimezone(timezone(timedelta(minutes=utc_offset_minutes)))

@@ -32,7 +32,7 @@ class Metrics(Collector):
 
     def collect(self) -> Iterator[Metric]:
         head = self._memory._home.log.head()
-        yield CounterMetricFamily(f"{_PREFIX}_log_entries", "Messages and decisions logged.", head)
+        yield CounterMetricFamily(f"{_PREFIX}_log_entries", "Messages and rulings logged.", head)
         if background := self._memory._background:
             waiting = max(0, head - background.reached)
             yield GaugeMetricFamily(f"{_PREFIX}_waiting_entries", "Entries that no run has published yet.", waiting)

@@ -8,7 +8,7 @@ import polars as pl
 
 from memory_pipeline.schema.claims import Statement
 from memory_pipeline.schema.enums import Stance
-from memory_pipeline.schema.evidence import Decision
+from memory_pipeline.schema.evidence import Ruling
 from memory_pipeline.stages.statements import SAID_ORDER
 from memory_pipeline.stages.vocabulary import Vocabulary
 
@@ -19,7 +19,7 @@ class Known:
     known_at: datetime
     statements: list[Statement]  # in the order said, without those that were retracted, overruled or corrected
     messages: pl.DataFrame  # `Message` rows of every role, in the order said
-    decisions: list[Decision]
+    rulings: list[Ruling]
     superseded: frozenset[str]  # the claims whose facts a later fact has replaced
     vocabulary: Vocabulary
     withdrawn: frozenset[str] = frozenset()  # the messages of the statements that were left out
@@ -35,7 +35,7 @@ def know(
     known_at: datetime,
     statements: Sequence[Statement],
     messages: pl.DataFrame,
-    decisions: Sequence[Decision],
+    rulings: Sequence[Ruling],
     vocabulary: Vocabulary,
     facts: pl.DataFrame,
 ) -> Known:
@@ -56,7 +56,7 @@ def know(
         known_at=known_at,
         statements=[s for s in statements if s.stance is not Stance.SLIGHT and (s.claim_id, s.topic) not in void],
         messages=messages.sort(SAID_ORDER),
-        decisions=list(decisions),
+        rulings=list(rulings),
         superseded=frozenset(ended.filter(~pl.col("void"))["claim_ids"]),
         vocabulary=vocabulary,
         withdrawn=frozenset(ended.filter("void")["evidence_ids"]),

@@ -202,8 +202,6 @@ class Log(Database):
             for space, position, name, observed_at, spans, note, details in rows
         ]
 
-    decide, decisions = add_ruling, rulings  # their former names
-
     def owners(self, space: str) -> frozenset[str]:
         """The names that the space's owner goes by, case-folded."""
         named = self.rulings(space, Action.OWNER)

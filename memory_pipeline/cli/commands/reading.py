@@ -129,10 +129,10 @@ def _show_why(out: Output, why: Why) -> None:
         _show_fact_link(out, why.id, each)
     for link in why.chain:
         _show_link(out, link)
-    for decision in why.decisions:
-        by = "" if decision.action == "link" else " by a person"  # the link itself says who
-        note = f": {decision.note}" if decision.note else ""
-        out.line(f"{_day(decision.observed_at)}: {decision.action}{by}{note}")
+    for ruling in why.decisions:
+        by = "" if ruling.action == "link" else " by a person"  # the link itself says who
+        note = f": {ruling.note}" if ruling.note else ""
+        out.line(f"{_day(ruling.observed_at)}: {ruling.action}{by}{note}")
 
 
 def _show_fact_link(out: Output, id: str, link: FactLink) -> None:

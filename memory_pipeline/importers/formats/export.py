@@ -73,7 +73,7 @@ def _checked(place: str, value: object) -> BaseModel | Rejected:
 
 
 def _message(line: MessageLine, options: Options) -> Message:
-    """The text is neither cleaned nor masked again, because decisions count its characters."""
+    """The text is neither cleaned nor masked again, because rulings count its characters."""
     return Message(
         **line.model_dump(exclude={"time", "project"}),
         observed_at=line.time.astimezone(UTC),

@@ -93,7 +93,7 @@ class ForgottenLine(BaseModel):
 
 
 class Details(BaseModel):
-    """What the engine reads of a decision's details."""
+    """What the engine reads of a ruling's details."""
 
     model_config = ConfigDict(extra="allow")
 
@@ -112,7 +112,7 @@ class Details(BaseModel):
     by: Literal["person", "agent"] = "agent"
 
 
-class DecisionLine(BaseModel):
+class RulingLine(BaseModel):
     space: Name
     action: Action
     time: Moment
@@ -161,6 +161,6 @@ KINDS: dict[str, type[BaseModel]] = {
     "topic": TopicLine,
     "forgotten": ForgottenLine,
     "receipt": ReceiptLine,
-    "decision": DecisionLine,
+    "decision": RulingLine,
     "forecast": ForecastLine,
 }

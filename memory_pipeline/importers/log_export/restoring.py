@@ -12,16 +12,16 @@ from memory_pipeline.config import read_toml
 from memory_pipeline.errors import BadInput
 from memory_pipeline.importers.entries import Note, Rejected
 from memory_pipeline.importers.log_export.lines import (
-    DecisionLine,
     ForecastLine,
     ForgottenLine,
     MessageLine,
     ReceiptLine,
+    RulingLine,
     SettingsLine,
     TopicLine,
 )
 from memory_pipeline.schema.enums import Action
-from memory_pipeline.schema.evidence import Decision, Span
+from memory_pipeline.schema.evidence import Ruling, Span
 from memory_pipeline.schema.times import END_OF_TIME
 from memory_pipeline.stages.vocabulary import add_topic
 from memory_pipeline.store import erasure, ledger
@@ -37,7 +37,7 @@ class Restoration:
     def __init__(self) -> None:
         self._texts: dict[tuple[str, str], int] = {}  # a hash of each of the file's messages
         self._forgotten: set[tuple[str, str]] = set()
-        self._logged: dict[str, Counter[Hashable]] = {}  # by space, the decisions that the file has not yet matched
+        self._logged: dict[str, Counter[Hashable]] = {}  # by space, the rulings that the file has not yet matched
         self._owners: defaultdict[str, set[str]] = defaultdict(set)  # by space, the names that only the home gives
         self._marks: dict[str, dict[str, list[tuple[ledger.Mark, datetime]]]] = {}
         self._added: Counter[str] = Counter()
@@ -75,8 +75,8 @@ class Restoration:
             case ReceiptLine():
                 self._check_texts(home, line.space, line.lines)
                 self._added["receipts"] += restore_receipts(home.log, [Receipt(**dict(line))])
-            case DecisionLine():
-                self._added["decisions"] += self._restore_decision(home, line)
+            case RulingLine():
+                self._added["decisions"] += self._restore_ruling(home, line)
             case ForecastLine():
                 self._added["forecasts"] += self._restore_forecast(home, line)
 
@@ -86,12 +86,12 @@ class Restoration:
                 setting = f"{name} = {json.dumps(value, ensure_ascii=False)}"
                 self._remarks.append(Note(f"The exported home had `{setting}`. Set that too, for the same facts."))
 
-    def _restore_decision(self, home: Home, line: DecisionLine) -> bool:
+    def _restore_ruling(self, home: Home, line: RulingLine) -> bool:
         space, log = line.space, home.log
         if space not in self._logged:
-            self._logged[space] = Counter(map(_identity, log.decisions(space)))
+            self._logged[space] = Counter(map(_identity, log.rulings(space)))
             self._owners[space].update(log.owners(space))
-        decision = Decision(
+        ruling = Ruling(
             space=space,
             action=line.action,
             observed_at=line.time,
@@ -100,16 +100,16 @@ class Restoration:
             details=line.details.model_dump(exclude_unset=True),
         )
         self._owners[space].difference_update(line.details.names)
-        if self._logged[space][identity := _identity(decision)]:
+        if self._logged[space][identity := _identity(ruling)]:
             self._logged[space][identity] -= 1
             return False
-        ids = {span.evidence_id for span in decision.spans}
+        ids = {span.evidence_id for span in ruling.spans}
         readable = self._check_texts(home, space, ids)
         if log.ids_in_use(space, ids) - readable:  # forgotten or private here, and a note may repeat their words
-            decision = replace(decision, note=None)
+            ruling = replace(ruling, note=None)
         if line.action is Action.OWNER:
-            decision = replace(decision, details={"names": sorted({*line.details.names, *self._owners[space]})})
-        log.decide(decision)
+            ruling = replace(ruling, details={"names": sorted({*line.details.names, *self._owners[space]})})
+        log.add_ruling(ruling)
         return True
 
     def _restore_forecast(self, home: Home, line: ForecastLine) -> bool:
@@ -138,10 +138,10 @@ class Restoration:
         return set(found)
 
 
-def _identity(decision: Decision) -> Hashable:
+def _identity(ruling: Ruling) -> Hashable:
     """Without what `forget` blanks, so that a second import doesn't bring that back."""
-    details = {} if decision.action is Action.OWNER else decision.details
-    return decision.action, decision.observed_at, decision.spans, json.dumps(details, sort_keys=True)
+    details = {} if ruling.action is Action.OWNER else ruling.details
+    return ruling.action, ruling.observed_at, ruling.spans, json.dumps(details, sort_keys=True)
 
 
 def _restore_topic(home: Home, line: TopicLine) -> bool:

@@ -8,7 +8,7 @@ from operator import attrgetter
 
 from memory_pipeline.schema.columns import derive_id
 from memory_pipeline.schema.enums import Action
-from memory_pipeline.schema.evidence import Decision
+from memory_pipeline.schema.evidence import Ruling
 from memory_pipeline.schema.reflection import LoopState
 from memory_pipeline.stages.known import Known
 from memory_pipeline.stages.reflection.clauses import Clause
@@ -37,11 +37,11 @@ _LEAST_SHARE: dict[Update | None, float] = dict.fromkeys(CLOSING | _SETBACKS, 0.
 def follow_plans(known: Known) -> list[Plan]:
     """In the order opened."""
     follower = _Follower(known.space)
-    closings = sorted((d for d in known.decisions if d.action is Action.CLOSE_LOOP), key=attrgetter("observed_at"))
+    closings = sorted((r for r in known.rulings if r.action is Action.CLOSE_LOOP), key=attrgetter("observed_at"))
     for entry in merge(read_remarks(known), closings, key=attrgetter("observed_at")):
         if isinstance(entry, Remark):
             follower.read(entry)
-        elif isinstance(entry, Decision):
+        elif isinstance(entry, Ruling):
             follower.close(entry)
     return [plan for plan in follower.plans if plan.firm]
 
@@ -67,12 +67,12 @@ class _Follower:
             if not self._follow(remark, clause) and clause.update in OPENS and not opened:
                 opened = self._open(remark, clause)
 
-    def close(self, decision: Decision) -> None:
-        for span in decision.spans:
+    def close(self, ruling: Ruling) -> None:
+        for span in ruling.spans:
             for remark, plan in self._stated_in.get(span.evidence_id, ()):
                 if remark.span.overlaps(span):
-                    plan.decision, plan.firm = decision, True
-                    self._end(plan, LoopState(decision.details["state"]))
+                    plan.ruling, plan.firm = ruling, True
+                    self._end(plan, LoopState(ruling.details["state"]))
 
     def _follow(self, remark: Remark, clause: Clause) -> bool:
         """Add the clause to the plan that it is about, if there is one."""

@@ -68,7 +68,7 @@ def _result(plan: Plan, due_at: datetime) -> Result | None:
         return None
     if plan.ending is LoopState.ABANDONED or closed_at < due_at:
         return Result(plan, due_at, plan.ending is LoopState.ABANDONED, closed_at, last.remark)
-    if plan.decision:
+    if plan.ruling:
         return None  # ticking it off afterwards doesn't say when it was done
     days = happened_on(last.remark)
     return Result(plan, due_at, days is None or days.start >= plan.opener.day_of(due_at), closed_at, last.remark)

@@ -3,7 +3,7 @@
 from dataclasses import replace
 from datetime import datetime, timedelta
 
-from memory_pipeline.schema.evidence import Decision
+from memory_pipeline.schema.evidence import Ruling
 from memory_pipeline.schema.reflection import OPEN_STATES, Loop, LoopState
 from memory_pipeline.stages.known import Known
 from memory_pipeline.stages.reflection.days import DAY
@@ -22,9 +22,9 @@ def first_opened_first(loop: Loop) -> tuple[datetime, str]:
     return loop.opened_at, loop.id
 
 
-def closed_by(known: Known, plan: Plan, decision: Decision) -> Loop:
+def closed_by(known: Known, plan: Plan, ruling: Ruling) -> Loop:
     """The plan's loop once a person has closed it."""
-    return _loop(known, replace(plan, ending=LoopState(decision.details["state"]), decision=decision))
+    return _loop(known, replace(plan, ending=LoopState(ruling.details["state"]), ruling=ruling))
 
 
 def later(loop: Loop, now: datetime) -> Loop:
@@ -34,7 +34,7 @@ def later(loop: Loop, now: datetime) -> Loop:
 
 
 def _loop(known: Known, plan: Plan) -> Loop:
-    opener, last, decision = plan.opener, plan.mentions[-1], plan.decision
+    opener, last, ruling = plan.opener, plan.mentions[-1], plan.ruling
     loop = Loop(
         id=plan.id,
         state=plan.ending or (LoopState.BLOCKED if last.blocked else LoopState.WAITING),
@@ -45,10 +45,10 @@ def _loop(known: Known, plan: Plan) -> Loop:
         last_mentioned_at=last.remark.observed_at,
         due_at=last.due_at,
         closed_at=plan.closed_at,
-        closing_quote=last.remark.quote if plan.ending and not decision else None,
-        note=decision.note if decision else None,
+        closing_quote=last.remark.quote if plan.ending and not ruling else None,
+        note=ruling.note if ruling else None,
         **grounds(
-            known, "", [mention.remark for mention in plan.mentions], since=decision.observed_at if decision else None
+            known, "", [mention.remark for mention in plan.mentions], since=ruling.observed_at if ruling else None
         ),
     )
     state = _state_at(known.known_at, loop)

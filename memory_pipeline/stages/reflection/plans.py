@@ -4,7 +4,7 @@ from dataclasses import dataclass, field
 from datetime import datetime, timedelta
 from typing import NamedTuple
 
-from memory_pipeline.schema.evidence import Decision, Span
+from memory_pipeline.schema.evidence import Ruling, Span
 from memory_pipeline.schema.reflection import LoopState
 from memory_pipeline.stages.reflection.days import Deadline
 from memory_pipeline.stages.reflection.goals import Goal
@@ -36,7 +36,7 @@ class Plan:
     firm: bool  # a passing "I'll…" is followed, but shown only if its end is reported
     mentions: list[Mention] = field(default_factory=list)
     ending: LoopState | None = None
-    decision: Decision | None = None
+    ruling: Ruling | None = None
 
     @property
     def opener(self) -> Remark:
@@ -51,7 +51,7 @@ class Plan:
     def closed_at(self) -> datetime | None:
         if self.ending is None:
             return None
-        return self.decision.observed_at if self.decision else self.mentions[-1].remark.observed_at
+        return self.ruling.observed_at if self.ruling else self.mentions[-1].remark.observed_at
 
     def add_mention(self, remark: Remark, update: Update | None, deadline: Deadline | None) -> None:
         last = self.mentions[-1] if self.mentions else Mention(remark, None)
