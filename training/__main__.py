@@ -44,8 +44,8 @@ def _seeded(seed: int) -> random.Random:
 
 
 if __name__ == "__main__":
-    np.savez_compressed(shipped.WORDS_FILE, **train_words())
     trained = first_round()
     second_round(trained)
     np.savez_compressed(shipped.ADAPTER_FILE, **trained.export())
+    np.savez_compressed(shipped.WORDS_FILE, **train_words())
     SCORES_FILE.write_text(json.dumps(scores.score_all(), indent=1) + "\n")

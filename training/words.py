@@ -10,22 +10,26 @@ import torch
 from torch import Tensor
 from torch.nn import functional
 
+from memory_pipeline.config import Embedding
+from memory_pipeline.judges import adapter
+from memory_pipeline.judges.answers import MEANING_SIZE, judgements
 from memory_pipeline.judges.features import pair_features, sentence_features
 from memory_pipeline.judges.labels import KEPT_USES, Bearing, Trait, Use
+from memory_pipeline.stages.topics.filing import traits_of
 from memory_pipeline.text import languages
 from memory_pipeline.text.phrases import listed
 from training import losses
-from training.corpus import TOPICS, Sentence, retyped
+from training.corpus import TOPICS, Pair, Sentence, retyped
 from training.examples import Examples
 
 STEP = 1 / 24  # of a stored weight
 _BIAS = ""
+_SURE = 0.6
 _ROUNDS = 100
 
 
 def fit(examples: Examples, chance: random.Random) -> dict[str, np.ndarray]:
-    replaceable = dict.fromkeys(pair.earlier for pair in examples.written)
-    sentences = [*examples.sentences, *(Sentence(text, KEPT_USES) for text in replaceable), *_lexicon()]
+    sentences = [*examples.sentences, *_taught_by_the_encoder(examples.written), *_lexicon()]
     seen = [sentence_features(retyped(sentence.text, chance)) for sentence in sentences]
     outputs = len(Use) + len(TOPICS) + len(Trait)
     names, weights = _linear(seen, outputs, losses.sentence_loss, losses.sentence_targets(sentences), 0.4)
@@ -46,6 +50,20 @@ def fit(examples: Examples, chance: random.Random) -> dict[str, np.ndarray]:
         "pair.features": _joined(pair_names),
         "pair": pair_weights,
     }
+
+
+def _taught_by_the_encoder(pairs: Sequence[Pair]) -> list[Sentence]:
+    """The pairs' statements hold many words that the sentences lack. The trained encoder labels them."""
+    replaceable = {pair.earlier for pair in pairs}
+    texts = list(dict.fromkeys(text for pair in pairs for text in pair[:2]))
+    outputs = adapter.encoder_judge(Embedding()).sentences(texts)
+    taught = []
+    for text, judged in zip(texts, judgements(outputs[:, :-MEANING_SIZE], None, TOPICS), strict=True):
+        use, topic = judged.likeliest(KEPT_USES if text in replaceable else Use), judged.likeliest_topics()[0]
+        if text in replaceable or judged.use(use) > _SURE:
+            topics = (topic,) if judged.topic(topic) > _SURE and use in KEPT_USES else ()
+            taught.append(Sentence(text, (use,), topics, frozenset(traits_of(judged))))
+    return taught
 
 
 def _lexicon() -> list[Sentence]:
