@@ -1,7 +1,7 @@
 """Scores the shipped judges, as the product runs them, on the writers whom they never learnt from."""
 
 import random
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from pathlib import Path
 
 import numpy as np
@@ -53,8 +53,8 @@ def _of_pairs(judges: Judges, writer: Path, limits: links.Thresholds) -> Scores:
     if not (pairs := list(corpus.pairs(writer))):
         return {}
 
-    def judged(some: Sequence[Pair], earlier: Callable[[Pair], str] = lambda pair: pair.earlier) -> np.ndarray:
-        return np.array(judges.pairs([(_text(earlier(pair)), _text(pair.later)) for pair in some]))
+    def judged(some: Sequence[Pair]) -> np.ndarray:
+        return np.array([answer[:3] for answer in judges.pairs([(_text(p.earlier), _text(p.later)) for p in some])])
 
     replaces, same, _ = judged(pairs).T
     is_change, is_repeat = (

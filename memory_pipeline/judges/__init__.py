@@ -22,7 +22,7 @@ __all__ = ["BY_WORDS", "Deferred", "Judgement", "Judges", "PairJudgement", "Text
 
 Question = TypeVar("Question", str, tuple[str, str])
 _WORDS_SHARE, _WORDS_SHARE_OF_PAIR = 0.3, 0.15
-_WORDS_LENIENCE = 0.8  # added to the logits of the kept uses: a weaker judge should err towards keeping
+_WORDS_LENIENCE = 0.3  # added to the logits of the kept uses: a weaker judge should err towards keeping
 _SURELY_SLIGHT = 0.01  # a sentence that its words give less worth is spared the encoder
 _TEXTS_A_STEP = 2048  # also the most work that a kill can lose
 
