@@ -7,6 +7,7 @@ from random import Random
 
 from memory_pipeline import Memory
 from memory_pipeline.build.run import Run, run_engine
+from memory_pipeline.gates.tables import REFLECTIONS
 from memory_pipeline.read.tables import ROW_TYPES
 
 START = datetime(2026, 1, 2, 12, tzinfo=UTC)
@@ -130,7 +131,7 @@ def home_with(folder, histories, *, runs=1):
 
 def rows_of(table):
     """But for the order of arrival, which differs between homes."""
-    return table.drop("position", strict=False).rows()
+    return table.drop("position", "place", strict=False).rows()
 
 
 def answers(memory, space, known_at=END, project=None):
@@ -146,6 +147,6 @@ def answers(memory, space, known_at=END, project=None):
         "loops": memory.loops(**scope),
         "forecasts": memory.forecasts(**scope),
         "reconcile": memory.reconcile(**scope),
-        "tables": {name: rows_of(memory.table(name, **scope)) for name in ROW_TYPES},
+        "tables": {name: rows_of(memory.table(name, **scope)) for name in ROW_TYPES if name not in REFLECTIONS},
         "recall": [(r.verdict, [(hit.evidence_id, hit.superseded) for hit in r.hits], r.prompt) for r in recalled],
     }

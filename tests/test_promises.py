@@ -33,8 +33,9 @@ def final_answers(histories, whole):
 
 def test_the_histories_reach_every_stage(histories, final_answers):
     found = final_answers.values()
-    for table in ("claims", "quarantine", "links", "facts", "loops"):
+    for table in ("claims", "quarantine", "links", "facts"):
         assert any(each["tables"][table] for each in found), table
+    assert any(each["loops"] for each in found)
     assert {fact.status for each in found for fact in each["history"]} >= {"active", "superseded", "retracted"}
 
 
