@@ -199,7 +199,7 @@ class Memory:
         from memory_pipeline.rulings.links import correct
 
         id = self._read(lambda view: correct(self._home, view, fact_id, text), space)
-        return self._read(lambda view: view.facts_for([id])[0], space)
+        return max(self._read(lambda view: view.facts_for([id]), space), key=lambda fact: bool(fact.replaces))
 
     def retract(self, fact_id: str, reason: str, *, space: str | None = None) -> None:
         """Withdraw a fact, or a row that a gate refuses. What it had superseded stands again."""

@@ -153,6 +153,19 @@ def test_a_correction_shows_at_once_and_keeps_its_id(memory, told, consolidate, 
     assert memory.facts(history=True) == before == rebuilt(memory, consolidate, clock)
 
 
+def test_a_correction_settles_a_dispute_and_touches_only_its_half_of_a_sentence(memory, told):
+    told("I live in Lyon.", "I live in Oslo.", "I drive a Volvo and I work at Acme.")
+    (lyon, _), (acme,) = memory.facts("residence"), memory.facts("employer")
+
+    memory.correct(lyon.id, "I live in Bergen.")
+    globex = memory.correct(acme.id, "I drive a Volvo and I work at Globex.")
+
+    assert (globex.object, globex.replaces) == ("globex", [acme.id])
+    assert {(fact.object, fact.status) for fact in memory.facts()} == {
+        (each, "active") for each in ("bergen", "volvo", "globex")
+    }
+
+
 def test_a_correction_can_be_corrected_retracted_and_forgotten_before_a_run(memory, told, clock):
     jenkins = told(JENKINS)[JENKINS]
     first = memory.correct(jenkins.id, ACTIONS)

@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from datetime import datetime
-from itertools import groupby, product
+from itertools import groupby
 from operator import attrgetter, itemgetter
 from typing import NamedTuple
 
@@ -112,8 +112,11 @@ def _replacements(entries: Sequence[Testimony], rulings: Rulings) -> Iterator[Re
                 (new if entry.statement.evidence_id in ruling.details["later"] else old).append(entry)
     for ruling, old, new in ruled.values():
         authority, holds = Authority[ruling.details["by"].upper()], ruling.details["replaces"]
-        for earlier, later in product(old, new):
-            yield Replacement(earlier, later, authority, ruling.observed_at, holds)
+        for earlier in old:
+            # Of a compound sentence, the half on the same topic takes its place.
+            on_topic = [entry for entry in new if holds and entry.statement.topic == earlier.statement.topic]
+            for later in on_topic or new:
+                yield Replacement(earlier, later, authority, ruling.observed_at, holds)
 
 
 class History:
