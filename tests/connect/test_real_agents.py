@@ -93,7 +93,8 @@ class ClaudeCode(Agent):
     def prepare(self):
         quiet = ["DISABLE_TELEMETRY", "DISABLE_ERROR_REPORTING", "DISABLE_AUTOUPDATER"]
         quiet += ["CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC", "CLAUDE_CODE_DISABLE_OFFICIAL_MARKETPLACE_AUTOINSTALL"]
-        self.environment |= dict.fromkeys(quiet, "1") | {"MCP_TIMEOUT": str(1000 * PATIENCE_SECONDS)}
+        waits = "MCP_TIMEOUT", "MCP_CONNECT_TIMEOUT_MS", "CLAUDE_CODE_MCP_STARTUP_WAIT_MS"  # for a busy machine
+        self.environment |= dict.fromkeys(quiet, "1") | dict.fromkeys(waits, str(1000 * PATIENCE_SECONDS))
         self.environment |= {"ANTHROPIC_BASE_URL": self.model.url, "ANTHROPIC_API_KEY": "dummy"}
 
     def command(self, prompt, resume):
@@ -129,6 +130,8 @@ class GeminiCli(Agent):
     name, timed = "gemini-cli", (".gemini/settings.json",)
 
     def prepare(self):
+        if int(subprocess.check_output(["node", "-p", "parseInt(process.versions.node)"])) < 20:
+            pytest.skip("Gemini CLI needs Node.js 20")
         settings = {
             "security": {"auth": {"selectedType": "gemini-api-key"}},
             "privacy": {"usageStatisticsEnabled": False},
