@@ -22,6 +22,8 @@ _HITS = 3
 _TOKENS = 400
 _QUERY_CHARACTERS = 1000  # of a longer prompt, half from each end: what is pasted lies between
 _COMMAND = re.compile(r"/[\w:-]+")
+# An agent may put tagged context before what was typed. Gemini CLI does so with the brief.
+_PREPENDED = re.compile(r"\A(?:\s*<([a-z]+[-_][\w-]+)>.*?</\1>)+", re.DOTALL)
 _ENTRY = re.compile(r"^- \[(.*?)\] .*(?:\n  .*)*", re.MULTILINE)
 
 
@@ -50,7 +52,7 @@ def run(home: Path, space: str, agent: str | None, url: str | None) -> None:
 
 
 def _query(prompt: str) -> str:
-    text, half = without_own_output(prompt).strip(), _QUERY_CHARACTERS // 2
+    text, half = without_own_output(_PREPENDED.sub("", prompt)).strip(), _QUERY_CHARACTERS // 2
     if _COMMAND.fullmatch(text):
         return ""
     return text if len(text) <= _QUERY_CHARACTERS else f"{text[:half]}\n{text[-half:]}"

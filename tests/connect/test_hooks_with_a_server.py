@@ -81,10 +81,12 @@ def test_resuming_adds_only_what_is_new(hook, server):
 
 
 def test_gemini_and_cursor_are_answered_in_their_own_json(hook):
-    gemini = json.loads(hook("prompt", "--agent", "gemini-cli", prompt=ASKED))["hookSpecificOutput"]
+    briefed = f"<hook_context>{'The user said: I live in Lyon. ' * 50}</hook_context>\n\n{ASKED}"
+    gemini = json.loads(hook("prompt", "--agent", "gemini-cli", prompt=briefed))["hookSpecificOutput"]
     cursor = json.loads(hook("start", "--agent", "cursor", cwd="", workspace_roots=["/code/engine"]))
 
     assert (gemini["hookEventName"], "5433" in gemini["additionalContext"]) == ("BeforeAgent", True)
+    assert "Lyon" not in gemini["additionalContext"]
     assert "6001" in cursor["additional_context"] and "5433" not in cursor["additional_context"]
 
 
