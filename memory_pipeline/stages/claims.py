@@ -18,7 +18,7 @@ from memory_pipeline.stages.admission import Candidate, Refusal, admit_asserted,
 from memory_pipeline.stages.extraction.decisions import assent, bare_answer, is_proposal
 from memory_pipeline.stages.extraction.mood import Part
 from memory_pipeline.stages.extraction.passage import Passage
-from memory_pipeline.stages.extraction.selection import kind_of, parts_to_judge, select
+from memory_pipeline.stages.extraction.selection import kind_of, parts_to_judge, select, words_to_judge
 from memory_pipeline.text import languages
 
 __all__ = ["can_back_a_fact", "extract_claims", "fingerprint", "is_proposal", "ruled_claims", "texts_to_judge"]
@@ -43,8 +43,8 @@ def extract_claims(
     while step := [(message, Passage(message.text)) for message in islice(backing, _MESSAGES_A_STEP)]:
         parts = [_parts(message, passage) for message, passage in step]
         texts = [
-            Text(message.space, message.id, message.text[part.start : part.end])
-            for (message, _), own in zip(step, parts, strict=True)
+            Text(message.space, message.id, words_to_judge(passage, part))
+            for (message, passage), own in zip(step, parts, strict=True)
             for part in own
         ]
         judgements = iter(judges.sentences(texts))

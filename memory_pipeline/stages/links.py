@@ -32,7 +32,7 @@ class Thresholds(NamedTuple):
     may_replace: float
 
 
-WITH_ENCODER = Thresholds(same=0.6, replaces=0.88, may_replace=0.45)
+WITH_ENCODER = Thresholds(same=0.6, replaces=0.87, may_replace=0.45)
 BY_WORDS = Thresholds(same=0.9, replaces=0.95, may_replace=0.7)
 _CANDIDATES = 3
 _NEAR = 0.32  # the least cosine of a candidate
@@ -60,6 +60,7 @@ class Side(NamedTuple):
     topic: str
     object: str | None
     traits: list[str]
+    worth: float | None
     conversation: str | None
     observed_at: int
     period_start: int | None
@@ -171,7 +172,9 @@ def _relation(
     earlier: Side, later: Side, answer: PairJudgement, among: int, limits: Thresholds
 ) -> tuple[Relation, float] | None:
     by_chance = min(1.0, _FEW_CLAIMS / among) ** 0.5  # among many claims, some look alike for no reason
-    if (score := _weighed(answer.same, by_chance)) >= limits.same and _can_be_one(earlier, later):
+    if (score := _weighed(answer.same, by_chance**2 * _credit(earlier, later, among))) >= limits.same and _can_be_one(
+        earlier, later
+    ):
         return Relation.SAME, score
     score = _weighed(answer.replaces, 1.0 if answer.is_final else by_chance * _prior(earlier, later, among))
     if score < limits.may_replace:
@@ -190,10 +193,16 @@ def _prior(earlier: Side, later: Side, among: int) -> float:
     factors = [
         (earlier.timing not in _LASTING, 0.25),  # what happened stays true
         (later.timing == Timing.OCCASION and not tells_of_change, 0.5),
-        (later.stance != Stance.ASSERTED and among > _FEW_CLAIMS, 0.4),
+        (among > _FEW_CLAIMS and not (tells_of_change or _NUMBER.search(later.quote)), _FEW_CLAIMS / among),
         (later.observed_at - earlier.observed_at < _SITTING_SECONDS and not tells_of_change, 0.1),
     ]
-    return math.prod(factor for applies, factor in factors if applies)
+    return _credit(earlier, later, among) * math.prod(factor for applies, factor in factors if applies)
+
+
+def _credit(earlier: Side, later: Side, among: int) -> float:
+    """The judge learnt from statements that say something. Among many claims, vague ones get less credit."""
+    worths = (1.0 if side.worth is None else max(side.worth, 0.1) for side in (earlier, later))
+    return math.prod(worths) if among > _FEW_CLAIMS else 1.0
 
 
 def _can_be_one(earlier: Side, later: Side) -> bool:

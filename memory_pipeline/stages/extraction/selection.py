@@ -16,7 +16,9 @@ from memory_pipeline.stages.extraction.passage import Passage
 from memory_pipeline.stages.extraction.words import has_content
 
 WORTH_KEEPING = 0.5
-WORTH_A_LINK = 0.05  # below `WORTH_KEEPING`, a sentence is kept only if it changes a fact
+WORTH_A_LINK = 0.02  # below `WORTH_KEEPING`, a sentence is kept only if it changes a fact
+_WORTH_IN_A_STORY = 0.04
+_STORY_CHARACTERS = 90
 _WORTH_BEYOND_DOUBT = 0.85  # asked of a question, and of a sentence in a document
 _TRAIT_SHOWS = 0.2
 _LONGEST_JOINED = 280
@@ -26,6 +28,8 @@ _DOCUMENT_CHARACTERS = 1200
 _BOOK_CHARACTERS = 4000
 _COVER_NOTE_CHARACTERS = 500
 _OWN_FIGURE = re.compile(r"(?:\b(?:my|our) |我们?的)[^,，]{0,24}\d")
+_TELL_NOTHING = (Use.QUESTION, Use.REQUEST, Use.VENTING, Use.HYPOTHETICAL)
+_ADDRESSEE = re.compile(r"(?<=[a-z]), [A-Z][a-z]+(?=[,.!]|$)")
 _LINE_BREAK = re.compile(r"\S\s*\n")
 
 _SINGULAR = Cue("claims", "first_person_singular")
@@ -88,7 +92,22 @@ def select(message: Message, passage: Passage, judged: Sequence[tuple[Part, Judg
         if _leans_back(passage, part, judgement):
             found = _with_what_it_leans_on(passage, found, chosen, judged)
         chosen.append(found)
+    if len(judged) > 1 and len(passage.text) > _STORY_CHARACTERS and not _any_kept(chosen):
+        chosen = _with_the_best_kept(chosen, judged)
     return sorted(chosen)
+
+
+def words_to_judge(passage: Passage, part: Part) -> str:
+    """Without the name of whoever is addressed, which would make "I get it, Sam." look like news of Sam."""
+    return _ADDRESSEE.sub("", passage.text[part.start : part.end])
+
+
+def _with_the_best_kept(chosen: list[Selected], judged: Sequence[tuple[Part, Judgement]]) -> list[Selected]:
+    """A longer message often tells something that none of its sentences tells alone. Its best one stands for it."""
+    telling = {part.end for part, each in judged if part.asserts and each.likeliest() not in _TELL_NOTHING}
+    passable = [each for each in chosen if each.end in telling and each.worth >= _WORTH_IN_A_STORY]
+    best = max(passable, key=lambda each: each.worth, default=None)
+    return [each._replace(stance=Stance.ASSERTED) if each is best else each for each in chosen]
 
 
 def _worth(message: Message, passage: Passage, part: Part, judgement: Judgement) -> float:
