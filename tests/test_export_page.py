@@ -92,6 +92,8 @@ def test_reflection_leads_to_its_evidence_and_waits_for_it(demo, memory, visit):
     rows = [memory.patterns()[0], memory.loops()[-1], memory.associations()[0], memory.forecasts()[0]]
     texts = {message.id: message.text for message in memory.evidence()}
 
+    while (more := page.locator("#reflection .more")).count():
+        more.first.click()
     for row in rows:
         page.click(f'.note[data-id="{row.id}"]')
         assert all(words in page.inner_text("#detail") for words in (row.wording, *map(texts.get, row.evidence_ids)))
