@@ -1,6 +1,7 @@
 """Refit recall's weights and check them: fit_recall.py HOMES [FOLDER...]
 
 Each FOLDER is a set as `convert.py` writes it, and `own_sets/` are always added. A set is built once, in HOMES/NAME.
+It starts from the present weights and stays near them, so that a set that is left out keeps its say.
 It prints the weights for `signals.py` and `verdict.py`, and what they score on spaces that they were not fitted on.
 """
 
@@ -26,11 +27,11 @@ from memory_pipeline.read.recall.verdict import MAYBE, SURELY, Case, weigh
 K, CANDIDATES, FOLDS = 10, 100, 5
 SMALL_SIZES = 3, 3, 10, 30
 ASKED_OF_A_SET = 400  # Smaller sets are asked again, of other spaces and other few messages.
-FALSE_PREMISE_SHARE = 0.2
+FALSE_PREMISE_SHARE = 0.6
 OWN_SHARE, SMALL_SHARE = 0.6, 0.5  # how much they count beside a public set, and beside whole spaces
 # What a wrong `found` costs beside a missed one, and a wrong `none` beside a missed one: among a few messages, in a
 # usual space and in a large one. These choose the trade between the figures.
-WRONG_FOUND, WRONG_NONE = (3, 1.45, 3.2), (3, 28, 9)
+WRONG_FOUND, WRONG_NONE = (3, 1.45, 3.2), (3, 10, 9)
 FOUND_BUT_MISSED = 3  # beside `found` for a question without an answer
 LARGE_VOLUME = 1.5
 
@@ -92,27 +93,31 @@ def gather(homes: Path, folders: list[Path]) -> list[Asked]:
     with tempfile.TemporaryDirectory() as scratch:
         for path in Path(__file__).with_name("own_sets").glob("*.toml"):
             convert(path, Path(scratch, path.stem))
-        sets = {folder.name: [folder] for folder in folders} | {"own": sorted(Path(scratch).iterdir())}
+        drawn = sorted(Path(scratch).glob("people-*"))
+        written = sorted(set(Path(scratch).iterdir()) - set(drawn))
+        sets = {folder.name: [folder] for folder in folders} | {"own": written, "people": drawn}
         for name, parts in sets.items():
             with Memory(homes / name) as memory:
                 for part in parts:
                     memory.ingest(part / "evidence.jsonl.gz")
                 run_engine(memory._home)
                 lines = [line for part in parts for line in (part / "questions.jsonl").read_bytes().splitlines()]
-                asked += ask_set(name, memory, [*map(json.loads, lines)], borrow=name != "own")
+                asked += ask_set(name, memory, [*map(json.loads, lines)], borrow=name not in ("own", "people"))
     return asked
 
 
-def newton(size: int, slopes: Callable[[np.ndarray], tuple[np.ndarray, np.ndarray]], decay: float) -> np.ndarray:
-    weights = np.zeros(size)
-    for _ in range(15):
+def newton(
+    start: np.ndarray, slopes: Callable[[np.ndarray], tuple[np.ndarray, np.ndarray]], decay: float
+) -> np.ndarray:
+    weights = start.copy()
+    for _ in range(8):
         gradient, hessian = slopes(weights)
-        step = np.linalg.solve(hessian + decay * np.eye(size), gradient + decay * weights)
+        step = np.linalg.solve(hessian + decay * np.eye(len(start)), gradient + decay * (weights - start))
         weights -= step / max(1, np.abs(step).max() / 2)
     return weights
 
 
-def fit_ranking(signals: np.ndarray, right: np.ndarray, counts: np.ndarray) -> np.ndarray:
+def fit_ranking(start: np.ndarray, signals: np.ndarray, right: np.ndarray, counts: np.ndarray) -> np.ndarray:
     """A softmax over each question's candidates."""
     present, values = ~np.isnan(signals[..., 0]), np.nan_to_num(signals)
     wanted = np.einsum("qc,qcs->qs", right / np.maximum(right.sum(1, keepdims=True), 1), values)
@@ -125,10 +130,10 @@ def fit_ranking(signals: np.ndarray, right: np.ndarray, counts: np.ndarray) -> n
         spread = (flat.T * (chances * counts[:, None]).ravel().astype(np.float32)) @ flat
         return counts @ (means - wanted), spread - (means.T * counts) @ means
 
-    return newton(values.shape[2], slopes, 0.002)
+    return newton(start, slopes, 0.004)
 
 
-def fit_line(cases: np.ndarray, wanted: np.ndarray, counts: np.ndarray) -> np.ndarray:
+def fit_line(start: np.ndarray, cases: np.ndarray, wanted: np.ndarray, counts: np.ndarray) -> np.ndarray:
     """A logistic regression."""
     counts = counts / counts.sum()
 
@@ -136,7 +141,7 @@ def fit_line(cases: np.ndarray, wanted: np.ndarray, counts: np.ndarray) -> np.nd
         chances = 1 / (1 + np.exp(-cases @ weights))
         return cases.T @ (counts * (chances - wanted)), (cases.T * counts * chances * (1 - chances)) @ cases
 
-    return newton(cases.shape[1], slopes, 0.0001)
+    return newton(start, slopes, 0.0003)
 
 
 def held_out(asked: list[Asked], values: np.ndarray, fit: Callable[[np.ndarray], np.ndarray]) -> np.ndarray:
@@ -152,7 +157,7 @@ def held_out(asked: list[Asked], values: np.ndarray, fit: Callable[[np.ndarray],
 def balanced(asked: list[Asked]) -> np.ndarray:
     """How much each question counts, so that no set or kind counts for more by its size."""
     groups = np.array([f"{each.set} {each.kind}" for each in asked])
-    shares = {"own": OWN_SHARE, "small": SMALL_SHARE, "false-premise": FALSE_PREMISE_SHARE}
+    shares = {"own": OWN_SHARE, "people": OWN_SHARE, "small": SMALL_SHARE, "false-premise": FALSE_PREMISE_SHARE}
     counts = np.zeros(len(asked))
     for group in set(groups):
         share = np.prod([share for word, share in shares.items() if word in group.replace(",", "").split()])
@@ -177,17 +182,19 @@ def check_ranking(everything: list[Asked]) -> None:
     signals, right = np.array([each.signals for each in asked]), np.array([each.right for each in asked])
     counts, labels = balanced(asked), np.array([each.labels for each in asked])
 
-    def figures(kept: np.ndarray) -> dict[str, tuple[np.ndarray, np.ndarray | bool]]:
-        scores = held_out(asked, kept, lambda chosen: fit_ranking(kept[chosen], right[chosen], counts[chosen]))
+    present = np.array([*WEIGHTS.values()])
+
+    def figures(start: np.ndarray, kept: np.ndarray) -> dict[str, tuple[np.ndarray, np.ndarray | bool]]:
+        scores = held_out(asked, kept, lambda chosen: fit_ranking(start, kept[chosen], right[chosen], counts[chosen]))
         found = np.take_along_axis(right, np.argsort(-scores)[:, :K], 1).sum(1)
         return {f"hit@{K}": (found > 0, True), f"all@{K}": (found == labels, True)}
 
-    show("WEIGHTS", WEIGHTS, fit_ranking(signals, right, counts))
+    show("WEIGHTS", WEIGHTS, fit_ranking(present, signals, right, counts))
     words, vectors = np.array([each.baselines for each in asked]).T
-    report(asked, figures(signals) | {"BM25 alone": (words, True), "vectors alone": (vectors, True)})
+    report(asked, figures(present, signals) | {"BM25 alone": (words, True), "vectors alone": (vectors, True)})
     for column, name in enumerate(WEIGHTS):
         print(f"Without {name}")
-        report(asked, figures(np.delete(signals, column, axis=2)))
+        report(asked, figures(np.delete(present, column), np.delete(signals, column, axis=2)))
 
 
 def check_verdict(asked: list[Asked]) -> None:
@@ -197,8 +204,11 @@ def check_verdict(asked: list[Asked]) -> None:
 
     def passes(title: str, names: Any, wanted: np.ndarray, costs: np.ndarray) -> np.ndarray:
         cases = np.array([[getattr(each.case, name, 0) for name in names] for each in asked], float)
-        show(title, names, fit_line(cases, wanted, counts * costs))
-        return weighed & (held_out(asked, cases, lambda chosen: fit_line(cases, wanted, counts * costs * chosen)) >= 0)
+        start = np.array([*names.values()], float)
+        show(title, names, fit_line(start, cases, wanted, counts * costs))
+        return weighed & (
+            held_out(asked, cases, lambda chosen: fit_line(start, cases, wanted, counts * costs * chosen)) >= 0
+        )
 
     sizes = [0 if "small" in each.set else 1 + bool(each.case and each.case.volume > LARGE_VOLUME) for each in asked]
     refused = ~passes("MAYBE", MAYBE, answerable, np.where(answerable, np.take(WRONG_NONE, sizes), 1))

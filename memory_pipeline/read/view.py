@@ -15,6 +15,7 @@ import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
+from memory_pipeline.read.backing import Backing, BackingTable
 from memory_pipeline.read.cache import Cache
 from memory_pipeline.read.facts import FactLookup, FactTable
 from memory_pipeline.read.log_view import LogView
@@ -262,6 +263,14 @@ class View:
         versions = {version.id: version for id in evidence_ids for version in self.lookup.backed_by(id)}
         facts = map(self.lookup.fact, versions.values())
         return [fact for fact in facts if retracted or fact.status is not Status.RETRACTED]
+
+    def backing(self) -> Backing:
+        """The rows of `searchable` that back the facts of this view."""
+        facts, stored = self._fact_table, self._stored
+        backing = self.cache.latest(
+            "backing", facts, lambda: BackingTable(facts.frame, stored.table("claims"), stored.messages)
+        )
+        return backing.within(self._scope, self.vocabulary)
 
     @cached_property
     def lookup(self) -> FactLookup:

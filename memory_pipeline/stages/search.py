@@ -16,7 +16,7 @@ from memory_pipeline.schema.search import Passage
 from memory_pipeline.stages.passages import cut, sentences
 from memory_pipeline.store.vectors import model_key
 from memory_pipeline.text import languages
-from memory_pipeline.text.terms import pattern, terms
+from memory_pipeline.text.terms import pattern, search_terms
 
 LOGIC_VERSION = 3
 PEOPLE = (Source.USER, Source.EXTERNAL)
@@ -59,7 +59,7 @@ def _passages(message: Message) -> Iterator[Passage]:
             evidence_id=message.id,
             start=start,
             end=end,
-            terms=" ".join(terms(text)),
+            terms=" ".join(search_terms(text)),
             text_bounds=bounds,
             text_hashes=tuple(map(_text_hash, embedded_texts(message.text, bounds))),
             asks=asks,

@@ -20,6 +20,7 @@ _UNSPACED_RUN = re.compile(f"[{_UNSPACED}]+")
 _WORD = re.compile(r"[^\W_]+(?:'t\b|\+\+|#)?")
 _ASCII_WORD = re.compile(r"[a-z0-9]+(?:'t\b|\+\+|#)?")
 _TOKEN = re.compile(rf"[{_UNSPACED}]|[^\W_{_UNSPACED}]+(?:\+\+|#)?|[,，:：!！]")
+_MEASURE = re.compile(r"(\d+)[a-z]{1,3}")
 _ACCENT = re.compile("[\u0300-\u036f]")
 _stemmer, _stemming = Stemmer.Stemmer("english", 0), threading.Lock()
 
@@ -32,6 +33,12 @@ def terms(text: str) -> list[str]:
     for run in _UNSPACED_RUN.findall(_unspaced_stop_words().sub(" ", folded)):
         found += [*run, *map(str.__add__, run, run[1:])]
     return found
+
+
+def search_terms(text: str) -> list[str]:
+    """Also a number apart from its unit, so that "160cm" and "160 centimetres" meet."""
+    found = terms(text)
+    return found + [number[1] for term in found if term[0].isdigit() and (number := _MEASURE.fullmatch(term))]
 
 
 def tokens(folded: str) -> list[str]:

@@ -1,7 +1,8 @@
 """Recall: the messages and facts that bear on a question, whether they answer it, and a prompt that quotes them.
 
-`index` and `meanings` hold a space's words and vectors, `corpus` is the part that a read may see, `signals` and
-`ranking` order it, `cover` and `verdict` judge the best, and `memories` and `prompt` put them into words.
+`index` and `meanings` hold a space's words and vectors, and `corpus` is the part that a read may see. `question`,
+`spelling` and `subjects` read what is asked, and of whom. `signals`, `second_step` and `ranking` order the messages,
+`cover`, `whose` and `verdict` judge the best, and `memories` and `prompt` put them into words.
 """
 
 from memory_pipeline.config import time_zone
@@ -14,6 +15,7 @@ from memory_pipeline.read.recall.question import read_question
 from memory_pipeline.read.recall.ranking import Ranking
 from memory_pipeline.read.recall.signals import Signals
 from memory_pipeline.read.recall.statuses import MessageStatuses
+from memory_pipeline.read.recall.subjects import Subjects
 from memory_pipeline.read.recall.verdict import judge, weigh
 from memory_pipeline.read.view import View
 from memory_pipeline.schema.answers import Hit, Recall, Verdict
@@ -44,8 +46,11 @@ def recall(
 
 def rank(view: View, corpus: Corpus, query: str) -> Ranking:
     text = query.encode("utf-8", "replace").decode()
-    question = read_question(text, corpus.speakers, view.known_at.astimezone(time_zone(view.config.timezone)))
-    return Ranking(Signals(corpus, question, stored_cosines(view, corpus.stored, question.as_said)))
+    subjects = Subjects(corpus)
+    question = read_question(text, corpus, subjects, view.known_at.astimezone(time_zone(view.config.timezone)))
+    return Ranking(
+        Signals(corpus, question, stored_cosines(view, corpus.stored, question.as_said), view.backing(), subjects)
+    )
 
 
 def _check(query: str, k: int, budget: int | None) -> None:

@@ -10,6 +10,7 @@ import polars as pl
 
 from memory_pipeline.read.recall.index import Flags, Index, Rows, Scores, Traits
 from memory_pipeline.read.recall.sessions import Sessions
+from memory_pipeline.read.recall.spelling import slips
 from memory_pipeline.read.view import View
 from memory_pipeline.schema.evidence import Message
 from memory_pipeline.schema.frames import row_at, to_frame
@@ -83,6 +84,15 @@ class Corpus:
         relative: Scores = np.clip(lengths - usual, *_LENGTH_BOUNDS) * by_person
         return relative
 
+    @cached_property
+    def is_prompt(self) -> Flags:
+        """The messages that a run has read, of sessions in which one person writes: to an assistant, or a diary."""
+        is_read = self.rows < len(self.stored)
+        prompts: Flags = (
+            self.traits.by_person & is_read & self.sessions.has_one(self.traits.voice, self.traits.by_person)
+        )
+        return prompts
+
     def match(self, term: str) -> TermMatch:
         strengths, occurrences = np.zeros(len(self), np.float32), 0
         for index, place_of_row in self._parts():
@@ -94,6 +104,21 @@ class Corpus:
             np.maximum.at(strengths, places[seen], weights[seen])
             occurrences += int(np.count_nonzero(seen))
         return TermMatch(strengths, occurrences, rarity(occurrences, self._passages))
+
+    def holders(self, term: str) -> Rows:
+        """The places of the messages that hold a term, in order."""
+        places = np.concatenate(
+            [of_row[index.passage_rows[index.postings(term).passages]] for index, of_row in self._parts()]
+        )
+        return np.unique(places[places >= 0])
+
+    def respelt(self, term: str) -> str:
+        """The term; or if no message holds it, the commonest that is one slip of the finger away."""
+        if len(self.holders(term)):
+            return term
+        indexes = [index for index, _ in self._parts()]
+        near = {slip: len(self.holders(slip)) for slip in slips(term) for index in indexes if index.has(slip)}
+        return max([term, *near], key=lambda spelling: near.get(spelling, 0))
 
     def saying(self, phrases: Sequence[Phrase]) -> Flags:
         """The messages that hold any of these."""

@@ -8,6 +8,7 @@ import polars as pl
 import pyarrow.compute as pc
 from numpy.typing import NDArray
 
+from memory_pipeline.read.notes import IS_NOTE
 from memory_pipeline.schema.enums import TRUSTED_SOURCES, Source
 from memory_pipeline.schema.evidence import OWNER
 from memory_pipeline.stages.search import PEOPLE
@@ -33,7 +34,9 @@ class Traits(NamedTuple):
     voice: NDArray[np.uint64]  # one number for each person, and one for each other source
     by_person: Flags
     by_tool: Flags
+    noted: Flags  # by an agent, on purpose
     trusted: Flags
+    has_project: Flags
     log_length: Scores
     passages: NDArray[np.int32]
     term_count: NDArray[np.int32]
@@ -94,6 +97,9 @@ class Index:
     @cached_property
     def row_of(self) -> dict[str, int]:
         return {id: row for row, id in enumerate(self.ids)}
+
+    def has(self, term: str) -> bool:
+        return term in self._numbers
 
     def postings(self, term: str) -> Postings:
         number = self._numbers.get(term)
@@ -162,7 +168,9 @@ def _traits(messages: pl.DataFrame, passages: pl.DataFrame) -> Traits:
             .hash(),
             by_person=role.is_in(PEOPLE),
             by_tool=role == Source.TOOL,
+            noted=IS_NOTE,
             trusted=role.is_in(list(TRUSTED_SOURCES)),
+            has_project=pl.col("project").is_not_null(),
             log_length=pl.col("text").str.len_bytes().log1p().cast(pl.Float32),
         )
     )

@@ -39,6 +39,8 @@ class Memories:
         if signals.other_speaker[ranked.place] == 1:  # What one speaker said of themselves is no fact about another.
             names = [name.casefold() for name in signals.question.names]
             chosen = [version for version in chosen if any(name in version.subject.casefold() for name in names)]
+        # An excerpt shows these words in any case, and so must say what came after them.
+        chosen = [*chosen, *(version for version in nearby if version not in chosen and view.lookup.doubter(version))]
         if not corpus.in_project[ranked.place]:
             self._add_facts(signals, chosen, None)
             return
@@ -62,8 +64,10 @@ class Memories:
         for version in versions:
             if version.retracted or version.id in self._worded:
                 continue
+            self._worded.add(version.id)
+            if later := lookup.doubter(version):
+                self._add_facts(signals, [later], None)
             fact = lookup.fact(version)
-            self._worded.add(fact.id)
             wording = word_reply(fact.wording, None if fact.proposal else answered, self._spoken)
             self.entries.append(PromptLine(fact.id, wording))
             if signals.question.asks_past or lookup.holds(version):

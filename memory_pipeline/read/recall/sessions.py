@@ -33,6 +33,12 @@ class Sessions:
         fading = np.exp(position.astype(np.float32) / -_OPENING_MESSAGES)
         return np.where(self._bond == 1, fading, np.float32(1 / 3))
 
+    def has_one(self, voices: NDArray[np.uint64], among: Flags) -> Flags:
+        """Whether these messages of each one's session all have the same voice."""
+        highest = np.maximum.reduceat(voices * among, self._starts)[self.number]
+        alike: Flags = np.logical_and.reduceat((voices == highest) | ~among, self._starts)[self.number]
+        return alike
+
     def span(self, place: int) -> tuple[int, int]:
         """The places at which its session starts and ends."""
         start = int(self._starts[self.number[place]])

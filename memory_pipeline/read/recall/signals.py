@@ -5,24 +5,33 @@ from functools import cached_property
 
 import numpy as np
 
+from memory_pipeline.read.backing import Backing
 from memory_pipeline.read.recall.corpus import Corpus, TermMatch, rarity
 from memory_pipeline.read.recall.index import OWNER_VOICE, Flags, Scores
 from memory_pipeline.read.recall.question import Question
+from memory_pipeline.read.recall.subjects import Subjects
+from memory_pipeline.schema.claims import OTHER_TOPIC
+from memory_pipeline.text.terms import terms
 
 # Fitted by benchmarks/fit_recall.py.
 WEIGHTS: Mapping[str, float] = {
-    "words": 2.7,
+    "words": 3.3,
     "meaning": 2.6,
-    "kind": 1.6,
-    "nearby": 0.8,
-    "session": 1.9,
-    "question_before": 1.4,
-    "other_speaker": -2.3,
-    "period": 2.9,
-    "answer_type": 1.7,
-    "opening": 1.0,
-    "substance": 0.5,
-    "source": -3.2,
+    "kind": 2.9,
+    "topic": 2.5,
+    "person": 1.7,
+    "nearby": 0.7,
+    "session": 1.7,
+    "question_before": 1.5,
+    "other_speaker": -2.8,
+    "period": 3.5,
+    "answer_type": 1.2,
+    "opening": 1.1,
+    "substance": 0.3,
+    "errand": -1.3,
+    "source": -3.3,
+    "echo": 0.3,
+    "same_person": 2.1,
 }
 MOST_TERMS = 48
 BARE_REPLY_TERMS = 4
@@ -33,7 +42,12 @@ _DAYS_TO_FADE_AFTER, _DAYS_TO_FADE_BEFORE = 7, 2  # People tell of a day for som
 _LONGEST_NAMED_PERIOD_DAYS = 31
 _SMALLEST_COSINE_SPREAD = 0.3  # Among a few messages, the nearest must not count as a match by default.
 _PARTLY_NAMED = 0.4  # a speaker whom the question names second, or a message that speaks of the first
-_LESSER_SOURCE = 0.4  # a tool's output; or anyone else, when the question asks for the assistant's words
+_ABOUT_ANOTHER = 0.3  # a fact on the topic, about someone whom the question isn't about
+_LEAST_WORDS = 1 / 3  # The best match of words counts this much if it holds next to nothing of the question.
+_TOPIC_IN_TALK = 1 / 3  # People who talk to each other stay on one topic for many messages.
+_LESSER_SOURCE = (
+    0.4  # a tool's output or an agent's note; or anyone else, when the question asks for the assistant's words
+)
 _NAME_FOR_A_NAME, _DATE_UNASKED = 0.6, 0.1  # beside a date for a date
 _ONLY_ASKING = 3.0  # A message that is all questions tells as little as one that is e to this power times shorter.
 
@@ -41,15 +55,23 @@ _ONLY_ASKING = 3.0  # A message that is all questions tells as little as one tha
 class Signals:
     """One question against one corpus. Arrays are by place."""
 
-    def __init__(self, corpus: Corpus, question: Question, passage_cosines: Scores | None) -> None:
+    def __init__(
+        self, corpus: Corpus, question: Question, passage_cosines: Scores | None, backing: Backing, subjects: Subjects
+    ) -> None:
         self.corpus, self.question, self.traits, self.sessions = corpus, question, corpus.traits, corpus.sessions
-        self.passage_cosines, self.cosines = passage_cosines, corpus.nearest(passage_cosines)
+        self.passage_cosines = passage_cosines
+        self.cosines, self.subjects, self._backing = corpus.nearest(self.passage_cosines), subjects, backing
+        self.about_people: list[Flags] = [subjects.about(person) for person in question.people]
         # Of a very long question, the rarest terms that occur.
         kept = list(question.terms)
         if len(kept) > MOST_TERMS:
             counts = {term: corpus.match(term).occurrences for term in kept}
             kept = sorted(kept, key=lambda term: (not counts[term], counts[term] / question.terms[term]))[:MOST_TERMS]
         self.matches: dict[str, TermMatch] = {term: corpus.match(term) for term in kept}
+        for person, about in zip(question.people, self.about_people, strict=True):
+            for term in self.matches.keys() & terms(person.word):  # "My cousin" and "he" stand for the name.
+                strengths = self.matches[term].strengths
+                strengths[about & (strengths == 0)] = 1
         self.term_weights = {term: question.terms[term] * match.rarity for term, match in self.matches.items()}
         self.of_kinds: list[Flags] = [corpus.saying(kind.members) & self.answers for kind in question.kinds]
 
@@ -63,9 +85,11 @@ class Signals:
         if question.asks_name:
             answer_type += traits.proper_name * np.float32(_NAME_FOR_A_NAME)
         return {
-            "words": self.words,
+            "words": self.words * np.float32(_LEAST_WORDS + (1 - _LEAST_WORDS) * self.most_held),
             "meaning": self.meaning,
-            "kind": self.kind,
+            "kind": self.kind * (1 - np.clip(self.meaning, 0, 1) / 2),  # It is for what the vectors miss.
+            "topic": np.sqrt(self.topic) * np.maximum(self.corpus.is_prompt, np.float32(_TOPIC_IN_TALK)),
+            "person": self.person,
             "nearby": sessions.or_own(sessions.reaching(closeness, _MEANING_REACH), closeness),
             "session": sessions.best(match),
             "question_before": question_before,
@@ -74,8 +98,50 @@ class Signals:
             "answer_type": answer_type,
             "opening": sessions.opening * self.answers,
             "substance": self.corpus.relative_length - np.float32(_ONLY_ASKING) * traits.question_share,
+            "errand": (1 - self._by_fact(self._backing.worth)) * (self.corpus.is_prompt & traits.has_project),
             "source": self._wrong_source(),
         }
+
+    @cached_property
+    def person(self) -> Scores:
+        """Is about someone whom the question names, and who is no speaker."""
+        return (
+            (np.any(self.about_people, axis=0) & self.answers).astype(np.float32)
+            if self.about_people
+            else self._zeros()
+        )
+
+    @cached_property
+    def topic(self) -> Scores:
+        """Backs a fact on the question's topic; in full if that is also about whom the question is."""
+        backing = self._backing
+        fits = self._topics_asked[backing.topics]
+        if self.about_people:
+            return self._by_fact(fits) * np.maximum(self.person, np.float32(_ABOUT_ANOTHER))
+        if self.voices:
+            fits *= np.maximum(backing.of_author, np.float32(_ABOUT_ANOTHER))
+        return self._by_fact(fits)
+
+    def states(self, place: int) -> float:
+        """The chance that the question asks for a fact of this message that has one value, such as an employer."""
+        backing = self._backing
+        own = backing.topics[(backing.rows == self.corpus.rows[place]) & backing.of_author].tolist()
+        asked = (self._topics_asked.item(topic) for topic in own if backing.vocabulary[topic].single_valued)
+        return 0 if self.question.people or self.question.description else max(asked, default=0)
+
+    @cached_property
+    def _topics_asked(self) -> Scores:
+        judged = self.question.judgement.topic
+        return np.array([judged(each.key) * (each.key != OTHER_TOPIC) for each in self._backing.vocabulary], np.float32)
+
+    @cached_property
+    def most_held(self) -> float:
+        """The largest share of the question's terms that one message holds."""
+        held = self._zeros()
+        for term, match in self.matches.items():
+            if match.occurrences:
+                held += np.float32(self.shares[term]) * (match.strengths > 0)
+        return float((held * self.answers).max())
 
     @cached_property
     def shares(self) -> dict[str, float]:
@@ -97,7 +163,7 @@ class Signals:
         """Whose words count as an answer: not an assistant's or a guess, unless the question asks for them."""
         if self.question.asks_assistant:
             return np.ones(len(self.corpus), np.bool_)
-        return self.traits.trusted | self.spoken_by_named
+        return self.traits.trusted | self.traits.noted | self.spoken_by_named
 
     @cached_property
     def lends(self) -> Scores:
@@ -162,7 +228,7 @@ class Signals:
         """1 for a person whom the question isn't about, and who doesn't speak of them."""
         if not self.voices:
             return self._zeros()
-        others = self.traits.by_person & ~self._spoken_by(self.voices[:1])
+        others = self.traits.by_person & ~self._spoken_by(self.voices if self.question.jointly else self.voices[:1])
         partly = self._spoken_by(self.voices[1:])
         for name in self.question.names:
             partly |= self.corpus.speaking_of(name)
@@ -171,7 +237,13 @@ class Signals:
     def _wrong_source(self) -> Scores:
         if self.question.asks_assistant:
             return self.traits.trusted * np.float32(_LESSER_SOURCE)
-        return np.maximum(~self.answers, self.traits.by_tool * np.float32(_LESSER_SOURCE))
+        return np.maximum(~self.answers, (self.traits.by_tool | self.traits.noted) * np.float32(_LESSER_SOURCE))
+
+    def _by_fact(self, values: Scores) -> Scores:
+        """From a value for each entry of the backing, each message's highest."""
+        by_row = np.zeros(len(self.corpus.place_of_row), np.float32)
+        np.maximum.at(by_row, self._backing.rows, values)
+        return by_row[self.corpus.rows]
 
     def _spoken_by(self, voices: list[int]) -> Flags:
         spoken = np.zeros(len(self.corpus), np.bool_)

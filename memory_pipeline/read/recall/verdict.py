@@ -14,36 +14,44 @@ from memory_pipeline.read.recall.cover import Cover
 from memory_pipeline.read.recall.index import Rows
 from memory_pipeline.read.recall.ranking import Ranking
 from memory_pipeline.read.recall.signals import WEIGHTS, Signals
+from memory_pipeline.read.recall.whose import held
 from memory_pipeline.schema.answers import Verdict
 from memory_pipeline.text import languages
 
 # Fitted by benchmarks/fit_recall.py. Each sum must reach 0.
 SURELY: Mapping[str, float] = {
-    "support": 4.46,
-    "circumstances": 0.26,
-    "held_terms": 2.09,
-    "unheard_terms": -0.36,
-    "unknown_name": -1.53,
-    "missed_date": -1.63,
-    "rival": -3.42,
-    "other_language": 1.44,
+    "support": 4.47,
+    "circumstances": 0.17,
+    "held_terms": 1.47,
+    "on_topic": 0.88,
+    "unheard_terms": -0.34,
+    "unknown_name": -0.8,
+    "missed_date": -2.04,
+    "rival": -3.11,
+    "own_of_self": 0.48,
+    "own_of_listener": -2.59,
+    "rival_of_self": -1.65,
+    "rival_of_listener": 1.61,
+    "other_language": 1.63,
     "volume": -5.13,
-    "base": 0.62,
+    "base": 1.36,
 }
 MAYBE: Mapping[str, float] = {
-    "support": 3.76,
-    "circumstances": 0.44,
-    "salience": 1.97,
-    "held_terms": 0.44,
-    "unheard_terms": -0.72,
-    "unknown_name": -0.95,
-    "missed_date": -1.89,
-    "rival": -2.47,
-    "guess": 1.13,
-    "speculates": 2.24,
+    "support": 3.52,
+    "circumstances": 0.21,
+    "salience": 2.21,
+    "held_terms": 1.05,
+    "on_topic": 0.8,
+    "unheard_terms": -0.7,
+    "unknown_name": -0.3,
+    "missed_date": -2.52,
+    "rival": -2.3,
+    "theirs": -2.32,
+    "guess": 1.17,
+    "speculates": 2.19,
     "other_language": 1.67,
     "volume": -5.42,
-    "base": 4.23,
+    "base": 4.6,
 }
 
 CANDIDATES, JUDGED, RIVALS = 12, 5, 3
@@ -55,6 +63,7 @@ _LEAST_TERMS, _MOST_TERMS = 100, 80_000  # The lines don't move beyond the sizes
 # where a question is far more often without an answer.
 _FAINT, _FAINT_AMONG_FEW, _FEW = 0.25, 0.33, 20
 _LEAST_SUPPORT, _PLAIN_SUPPORT = 0.5, 1.15  # `found` needs the first, and the second suffices in a space of any size
+_MAYBE_STATED, _SURELY_STATED = 0.35, 0.7  # A fact that is the very thing asked for needs no likeness of words.
 _MOST_UNHEARD_TERMS = 3
 _A_WORD_IN_COMMON = 0.15
 _SAMPLE_CHARACTERS = 400
@@ -73,18 +82,34 @@ class Case(NamedTuple):
     missed_date: float  # 0 to 1
     rival: float  # by how much more another speaker's message resembles the question
     guess: float  # the same for an assistant's or a retracted one
+    on_topic: float  # the chance that a fact of one of them is on the question's topic
+    stated: float  # the same, for a topic that has one value
+    # The share of the question's terms in what the person asked about, and the others, said of themselves or to "you"
+    own_of_self: float
+    own_of_listener: float
+    rival_of_self: float
+    rival_of_listener: float
+    guessed_name: bool
     speculates: bool
     other_language: bool
     volume: float  # More text holds more near misses.
     base: float = 1
 
+    @property
+    def theirs(self) -> float:
+        """How much more of the question was said of another speaker."""
+        return max(max(self.rival_of_self, self.own_of_listener) - self.own_of_self, 0)
+
 
 def judge(case: Case | None) -> Verdict:
-    if case is None or total(MAYBE, case) < 0:
+    if case is None:
         return Verdict.NONE
-    is_plain = case.support - case.rival - case.missed_date - case.unknown_name >= _PLAIN_SUPPORT
+    against = case.rival + case.theirs + case.missed_date + case.unknown_name
+    if total(MAYBE, case) < 0 and case.stated - against < _MAYBE_STATED:
+        return Verdict.NONE
+    is_plain = case.support - against >= _PLAIN_SUPPORT or case.stated - against >= _SURELY_STATED
     is_sure = case.support >= _LEAST_SUPPORT and total(SURELY, case) >= 0
-    return Verdict.FOUND if is_plain or is_sure else Verdict.UNSURE
+    return Verdict.FOUND if (is_plain or is_sure) and not case.guessed_name else Verdict.UNSURE
 
 
 def total(weights: Mapping[str, float], case: Case) -> float:
@@ -113,10 +138,13 @@ def weigh(ranking: Ranking, is_void: Callable[[str], bool]) -> Case | None:
     shares = np.where(foreign, np.maximum(shares, implied), shares)
     support, alone = cosines + shares / 2, cosines + cover.own_shares() / 2
     faint = _FAINT_AMONG_FEW if len(corpus) <= _FEW else _FAINT
-    if shares[: len(best)].max() < _A_WORD_IN_COMMON and support[: len(best)].max() < faint:
+    stated = max(map(signals.states, places[judged].tolist()), default=0)
+    is_faint = shares[: len(best)].max() < _A_WORD_IN_COMMON and support[: len(best)].max() < faint
+    if is_faint and stated < _MAYBE_STATED:
         return None
     first = judged[0] if len(judged) else 0
     best_support, best_share = support[judged].max(initial=0), shares[judged].max(initial=0)
+    own, rival = (held(signals, each.tolist() if len(rivals) else []) for each in (places[judged], rivals))
     return Case(
         support=best_support,
         circumstances=sum(WEIGHTS[name] * ranking.values[name].item(places[first]) for name in _CIRCUMSTANCES),
@@ -127,6 +155,13 @@ def weigh(ranking: Ranking, is_void: Callable[[str], bool]) -> Case | None:
         missed_date=1 - signals.period[places].max() if question.names_a_date else 0,
         rival=max(alone[len(best) :].max(initial=0) - alone[judged].max(initial=0), 0),
         guess=max(support[: len(best)][np.logical_not(answering)].max(initial=0) - best_support, 0),
+        on_topic=signals.topic[places[judged]].max(initial=0),
+        stated=stated,
+        own_of_self=own.of_speaker,
+        own_of_listener=own.of_listener,
+        rival_of_self=rival.of_speaker,
+        rival_of_listener=rival.of_listener,
+        guessed_name=question.guesses_a_name,
         speculates=question.speculates,
         other_language=foreign[first],
         volume=math.log(math.log10(min(corpus.term_count + _LEAST_TERMS, _MOST_TERMS))),
