@@ -141,7 +141,7 @@ class Gatherer:
         """How the user wants work done, in words that they typed or confirmed themselves, and that nothing contests."""
         version, is_work = self._versions[fact.id], not self._view.vocabulary.topic(fact.topic).personal
         if fact.kind is Kind.PREFERENCE:
-            is_instruction = fact.topic in _RULE_TOPICS or (is_work and fact.topic != OTHER_TOPIC) or fact.project
+            is_instruction = fact.topic in _RULE_TOPICS or (is_work and fact.topic != OTHER_TOPIC) or bool(fact.project)
         else:
             is_instruction = fact.topic in _RULE_TOPICS and fact.kind in (Kind.FACT, Kind.DECISION)
         if not is_instruction or fact.source is not Source.USER or fact.subject != OWNER:

@@ -25,7 +25,7 @@ SURELY: Mapping[str, float] = {
     "held_terms": 1.47,
     "on_topic": 0.88,
     "unheard_terms": -0.34,
-    "unknown_name": -0.8,
+    "unknown_name": -1.53,
     "missed_date": -2.04,
     "rival": -3.11,
     "own_of_self": 0.48,
@@ -63,7 +63,8 @@ _LEAST_TERMS, _MOST_TERMS = 100, 80_000  # The lines don't move beyond the sizes
 # where a question is far more often without an answer.
 _FAINT, _FAINT_AMONG_FEW, _FEW = 0.25, 0.33, 20
 _LEAST_SUPPORT, _PLAIN_SUPPORT = 0.5, 1.15  # `found` needs the first, and the second suffices in a space of any size
-_MAYBE_STATED, _SURELY_STATED = 0.35, 0.7  # A fact that is the very thing asked for needs no likeness of words.
+_MAYBE_STATED, _SURELY_STATED = 0.25, 0.7  # A fact that is the very thing asked for needs no likeness of words.
+_MOST_THEIRS = 0.75
 _MOST_UNHEARD_TERMS = 3
 _A_WORD_IN_COMMON = 0.15
 _SAMPLE_CHARACTERS = 400
@@ -108,7 +109,7 @@ def judge(case: Case | None) -> Verdict:
     if total(MAYBE, case) < 0 and case.stated - against < _MAYBE_STATED:
         return Verdict.NONE
     is_plain = case.support - against >= _PLAIN_SUPPORT or case.stated - against >= _SURELY_STATED
-    is_sure = case.support >= _LEAST_SUPPORT and total(SURELY, case) >= 0
+    is_sure = case.support >= _LEAST_SUPPORT and case.theirs <= _MOST_THEIRS and total(SURELY, case) >= 0
     return Verdict.FOUND if (is_plain or is_sure) and not case.guessed_name else Verdict.UNSURE
 
 
