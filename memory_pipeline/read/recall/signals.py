@@ -43,6 +43,7 @@ _LONGEST_NAMED_PERIOD_DAYS = 31
 _SMALLEST_COSINE_SPREAD = 0.3  # Among a few messages, the nearest must not count as a match by default.
 _PARTLY_NAMED = 0.4  # a speaker whom the question names second, or a message that speaks of the first
 _ABOUT_ANOTHER = 0.3  # a fact on the topic, about someone whom the question isn't about
+_CLEAR_TOPIC = 0.5  # A short question leaves some chance to many topics, so this much is as good as sure.
 _LEAST_WORDS = 1 / 3  # The best match of words counts this much if it holds next to nothing of the question.
 _TOPIC_IN_TALK = 1 / 3  # People who talk to each other stay on one topic for many messages.
 _LESSER_SOURCE = (
@@ -123,11 +124,12 @@ class Signals:
         return self._by_fact(fits)
 
     def states(self, place: int) -> float:
-        """The chance that the question asks for a fact of this message that has one value, such as an employer."""
+        """How surely the question asks for a fact of this message that has one value, such as an employer."""
         backing = self._backing
         own = backing.topics[(backing.rows == self.corpus.rows[place]) & backing.of_author].tolist()
         asked = (self._topics_asked.item(topic) for topic in own if backing.vocabulary[topic].single_valued)
-        return 0 if self.question.people or self.question.description else max(asked, default=0)
+        likeliest = max(float(self.question.judgement.topics.max()), _CLEAR_TOPIC)
+        return 0 if self.question.people or self.question.description else max(asked, default=0) / likeliest
 
     @cached_property
     def _topics_asked(self) -> Scores:

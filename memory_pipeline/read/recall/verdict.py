@@ -63,7 +63,7 @@ _LEAST_TERMS, _MOST_TERMS = 100, 80_000  # The lines don't move beyond the sizes
 # where a question is far more often without an answer.
 _FAINT, _FAINT_AMONG_FEW, _FEW = 0.25, 0.33, 20
 _LEAST_SUPPORT, _PLAIN_SUPPORT = 0.5, 1.15  # `found` needs the first, and the second suffices in a space of any size
-_MAYBE_STATED, _SURELY_STATED = 0.25, 0.7  # A fact that is the very thing asked for needs no likeness of words.
+_MAYBE_STATED, _SURELY_STATED = 0.35, 0.8  # A fact that is the very thing asked for needs no likeness of words.
 _MOST_THEIRS = 0.75
 _MOST_UNHEARD_TERMS = 3
 _A_WORD_IN_COMMON = 0.15
@@ -84,7 +84,7 @@ class Case(NamedTuple):
     rival: float  # by how much more another speaker's message resembles the question
     guess: float  # the same for an assistant's or a retracted one
     on_topic: float  # the chance that a fact of one of them is on the question's topic
-    stated: float  # the same, for a topic that has one value
+    stated: float  # likewise for a topic that has one value, beside the likeliest topic
     # The share of the question's terms in what the person asked about, and the others, said of themselves or to "you"
     own_of_self: float
     own_of_listener: float
