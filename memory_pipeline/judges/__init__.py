@@ -4,6 +4,7 @@ An answer depends on its text alone. With the encoder, the words have a say too;
 """
 
 from collections.abc import Callable, Sequence
+from contextlib import suppress
 from typing import NamedTuple, TypeVar
 
 import numpy as np
@@ -18,7 +19,7 @@ from memory_pipeline.judges.words import word_judge
 from memory_pipeline.store.home import Home
 from memory_pipeline.store.judgements import JudgementCache, Key
 
-__all__ = ["BY_WORDS", "Deferred", "Judgement", "Judges", "PairJudgement", "Text", "fingerprint", "prepare"]
+__all__ = ["BY_WORDS", "Deferred", "Judgement", "Judges", "PairJudgement", "Text", "fingerprint", "prepare", "warm_up"]
 
 Question = TypeVar("Question", str, tuple[str, str])
 _WORDS_SHARE, _WORDS_SHARE_OF_PAIR = 0.3, 0.15
@@ -118,6 +119,14 @@ def prepare(config: Config) -> None:
             adapter.prepare(base)
         except ModelUnavailable as error:
             progress.notice(f"{error} Facts are judged by words alone until a later run catches up.")
+
+
+def warm_up(config: Config) -> None:
+    """Load the judges that are ready, for a process that stays up."""
+    word_judge()
+    if base := _ready_base(config):
+        with suppress(ModelUnavailable):  # The run that needs it is told.
+            adapter.encoder_judge(base)
 
 
 def fingerprint(config: Config) -> str:

@@ -62,12 +62,13 @@ class Worker:
     def _open(self) -> Home:
         """Loads now what the first message would otherwise wait for."""
         import memory_pipeline.schema.models  # noqa: F401
-        from memory_pipeline.embedding import warm_up
+        from memory_pipeline import embedding, judges
 
         home = Home(self._folder, self._now)
         if home.config.embedding.model != "none":
-            warm_up(home.config.embedding)
+            embedding.warm_up(home.config.embedding)
             import lancedb  # noqa: F401
+        judges.warm_up(home.config)
         gc.freeze()  # or each run would search the libraries' many objects for garbage
         return home
 

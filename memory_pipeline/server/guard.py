@@ -69,7 +69,10 @@ class Guard:
             if not status:
                 reason = "The server failed. Its log says where. Please report that as a bug."
                 await refusal(500, reason, MemoryPipelineError)(scope, receive, noting)
-        seconds, route = time.perf_counter() - start, getattr(scope.get("route"), "path_format", "none")
+        seconds, route = (
+            time.perf_counter() - start,
+            getattr(scope.get("route") or scope.get("endpoint"), "path_format", "none"),
+        )
         verb = scope["method"] if scope["method"] in _VERBS else "other"
         self._metrics.count_request(verb, route, status, seconds)
         logger.info("%s %s %d %.0f ms", verb, route, status, 1000 * seconds)

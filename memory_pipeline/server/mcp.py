@@ -21,6 +21,8 @@ _GUARDED_ALREADY = TransportSecuritySettings(enable_dns_rebinding_protection=Fal
 
 
 class McpEndpoint:
+    path_format = "/mcp"  # its name in the log and the metrics
+
     def __init__(self, memory: Memory, access: Access) -> None:
         self._memory, self._access = memory, access
         self._server = lru_cache(_KEPT)(self._new_server)

@@ -25,10 +25,12 @@ _GRACE_SECONDS = 10
 def listen(host: str, port: int) -> socket.socket:
     try:
         family, _, _, _, address = socket.getaddrinfo(host, port, type=socket.SOCK_STREAM)[0]
-        return socket.create_server(address, family=family, backlog=2048)
+        listener = socket.create_server(address, family=family, backlog=2048)
     except (OSError, UnicodeError) as error:
         reason = (getattr(error, "strerror", None) or "it is no address").partition(" (")[0]
         raise BadInput(f"Can't listen on {host}, port {port}: {reason}. Choose another --port or --host.") from None
+    listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)  # asyncio leaves it off here: 40 ms an answer
+    return listener
 
 
 def serve(memory: Memory, host: str, listener: socket.socket, announce: Callable[[str], None]) -> None:
