@@ -1,4 +1,4 @@
-# For `dagster dev` in this folder. `memory-pipeline ui` uses the settings in the home's own dagster/ folder.
+# For a Dagster server that is started in this folder. `memory-pipeline ui` uses the settings in the home's own dagster/ folder.
 telemetry:
   enabled: false
 nux:

@@ -13,11 +13,14 @@ from subprocess import Popen
 from urllib.parse import quote
 
 import dagster as dg
+import duckdb
 import pytest
 from conftest import WORDS_ONLY
 from servers import PATIENCE_SECONDS, eventually, free_port, is_listening, running, survivors
 
-from memory_pipeline import Memory
+from memory_pipeline import GateFailed, Memory
+from memory_pipeline.build.run import Run
+from memory_pipeline.store.tables import DUCKDB_CONFIG
 
 MARKER = "zanzibarite"
 
@@ -67,6 +70,15 @@ def page(ui):
         yield page
 
 
+def photograph_graph(page, path):
+    page.goto("/asset-groups")
+    page.get_by_role("button", name="Materialize all").wait_for()
+    page.keyboard.press("Alt+e")  # expands the groups
+    page.locator("foreignObject").get_by_text("published", exact=True).first.wait_for()
+    page.wait_for_timeout(15_000)  # the assets' states arrive a few at a time
+    page.screenshot(path=path)
+
+
 def test_a_port_in_use_is_named_before_any_server_starts(cli):
     with socket.create_server(("127.0.0.1", 0)) as taken:
         result = cli("ui", "--port", taken.getsockname()[1])
@@ -96,8 +108,11 @@ def test_a_person_browses_the_graph_reads_a_check_and_launches_a_backfill(ui, pa
     expect(page.get_by_role("link", name=ui.first_run[:8])).to_be_visible()
 
     page.goto("/assets/patterns?view=checks")
-    expect(page.get_by_text("Passed", exact=True)).to_be_visible()
+    expect(page.get_by_text("Passed", exact=True).first).to_be_visible()
     expect(page.get_by_role("row", name="offending_count 0")).to_be_visible()
+
+    if screenshot := os.environ.get("GRAPH_SCREENSHOT"):  # for the README
+        photograph_graph(page, screenshot)
 
     page.goto(f"/asset-groups~{quote('key:topics+')}")
     backfill_button = page.get_by_role("button", name="Materialize all")
@@ -126,6 +141,28 @@ def test_a_person_browses_the_graph_reads_a_check_and_launches_a_backfill(ui, pa
     assert restated.metadata["parts_redone"].value == len(months)
     assert ui.memory.status().last_run.gates == {"provenance": 0, "numeric_conditions": 0, "look_ahead_leakage": 0}
     assert ui.memory.facts() == facts
+
+
+@pytest.mark.browser
+def test_a_bad_claim_turns_claims_red_and_no_asset_after_it(ui, page):
+    from playwright.sync_api import expect
+
+    with Run(ui.memory._home) as run:  # for its lock, since the sensor may start a run at any moment
+        run.derive("evidence")
+        with duckdb.connect(ui.memory._home.work_file, config=DUCKDB_CONFIG) as work:
+            work.execute("UPDATE claims SET start = start + 1 WHERE quote LIKE '%cilantro%'")
+    with pytest.raises(GateFailed) as failure:
+        ui.memory.consolidate()
+
+    page.goto("/assets/claims?view=checks&checkDetail=provenance")
+    expect(page.get_by_text(failure.value.offences[0].id).first).to_be_visible()
+    expect(page.get_by_text("Failed", exact=True).first).to_be_visible()
+    page.goto("/assets/patterns?view=checks&checkDetail=provenance")
+    expect(page.get_by_text("Latest execution")).to_be_visible()  # which never began, so it names no row
+    expect(page.get_by_role("row", name="offending_count 1")).to_have_count(0)
+    events = ui.records.all_logs(ui.memory.status().last_run.run_id, of_type=dg.DagsterEventType.ASSET_CHECK_EVALUATION)
+    results = [event.dagster_event.event_specific_data for event in events]
+    assert [each.asset_check_key.to_user_string() for each in results if not each.passed] == ["claims:provenance"]
 
 
 @pytest.mark.slow
