@@ -138,8 +138,8 @@ def test_a_backfill_from_the_ui_restates_its_months_and_waits_for_what_depends_o
     assert materialize(memory, "topics", tags=months).success
     assert memory.status().last_run.stages["topics"].counts["parts_redone"] == 2
     assert not materialize(memory, "published").success
-    assert "still to be rebuilt: facts" in memory.status().last_run.error
-    assert materialize(memory, "facts", "patterns", "associations", "loops", "forecasts", "published").success
+    assert "still to be rebuilt: links, facts" in memory.status().last_run.error
+    assert materialize(memory, "links", "facts", "patterns", "associations", "loops", "forecasts", "published").success
     assert memory.facts() == facts
 
 

@@ -137,8 +137,9 @@ def test_a_person_browses_the_graph_reads_a_check_and_launches_a_backfill(ui, pa
     the_rest, topics = eventually(finished, unless_ended=ui.process)
     assert topics.asset_selection == {dg.AssetKey("topics")}
     assert dg.AssetKey("published") in the_rest.asset_selection
-    restated = ui.records.get_latest_materialization_event(dg.AssetKey("topics")).asset_materialization
-    assert restated.metadata["parts_redone"].value == len(months)
+    restated = ui.records.fetch_materializations(dg.AssetKey("topics"), len(months)).records
+    redone = {each.partition_key: each.asset_materialization.metadata["parts_redone"].value for each in restated}
+    assert redone == dict.fromkeys(months, 1)
     assert ui.memory.status().last_run.gates == {"provenance": 0, "numeric_conditions": 0, "look_ahead_leakage": 0}
     assert ui.memory.facts() == facts
 
