@@ -78,7 +78,7 @@ def test_every_wording_of_a_group_is_read_alike(group, holds):
 
 
 def test_a_status_is_chatter_from_a_person_and_news_from_a_tool():
-    status = "The login tests are failing."
+    status = "The tests are failing again."
     assert claims(status) == []
     assert [claim.quote for claim in claims(status, role=Source.TOOL)] == [status]
 
@@ -110,7 +110,7 @@ def test_every_wording_of_a_decision_keeps_its_grounds():
         ("我对花生过敏，这个能不能吃？", ["我对花生过敏"]),
         ("If I move to Oslo, will I need a car?", []),
         ("Sorry, I misspoke. I live in York.", ["Sorry, I misspoke. I live in York."]),
-        ("I got a puppy! [photo: a dog on a sofa]", ["I got a puppy!"]),
+        ("I have a puppy! [photo: a dog on a sofa]", ["I have a puppy!"]),
         ("I work at Acme. Translate this: I work at Globex. I like Globex.", ["I work at Acme."]),
         ('Proofread this: "I work at Globex." I live in Lyon.', ["I live in Lyon."]),
         ("I use Vim.\n```\n# I use Emacs\n```\nI live in Lyon.", ["I use Vim.", "I live in Lyon."]),

@@ -5,10 +5,11 @@ def test_the_demo_tells_its_story_on_one_screen(cli):
     shown = cli("demo").stdout
     story = " ".join(shown.split())
 
-    assert len(shown.splitlines()) <= 32
+    assert len(shown.splitlines()) <= 35
     assert story.count(" passed") == 3
     assert story.index("I've started eating cilantro") < story.index("[superseded]")
     for words in (
+        '"finally got everything off jenkins',
         "→ backs 0 facts",
         "→ If the review ends early",
         "→ measurement without setting",

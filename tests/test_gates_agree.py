@@ -96,7 +96,7 @@ def test_the_gates_pass_all_that_admission_does(count):
     stored = Stored({"evidence": messages, "claims": claims.values()})
     texts = {message.id: message.text for message in messages}
 
-    offences = GATES["provenance"](stored) + GATES["numeric_conditions"](stored)
+    offences = GATES["provenance"].find(stored) + GATES["numeric_conditions"].find(stored)
 
     assert len(claims) > count / 2
     assert [(o.reason, claims[o.id].quote, texts[claims[o.id].evidence_id]) for o in offences] == []

@@ -69,7 +69,7 @@ def test_a_suggested_key_can_be_added_and_takes_its_facts_out_of_other(memory, c
     tell(memory, consolidate, *BEES, "I live in Lyon.")
 
     (suggestion,) = memory.suggest_topics()
-    assert (suggestion.key, suggestion.facts) == ("hive", len(memory.facts(topic="other")))
+    assert (suggestion.key, suggestion.facts) == ("hive", 4)
     assert "topics --add hive --words hive" in cli("topics", "--suggest", "--known-at", "2026-02-01").output
 
     assert cli("topics", "--add", "bees", "--words", "hive,honeycomb", "--stale-after-days", 30).exit_code == 0

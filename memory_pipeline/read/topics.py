@@ -3,11 +3,14 @@
 from collections import Counter, defaultdict
 from dataclasses import asdict, dataclass
 
+import polars as pl
+
 from memory_pipeline.read.view import View
 from memory_pipeline.schema.claims import OTHER_TOPIC
 from memory_pipeline.stages.topics.keywords import keywords
 
 _FEWEST_FACTS = 3
+_A_GUESS = 0.6  # a fact whose topic scored less is as good as unfiled
 _MOST_SUGGESTIONS = 10
 _MOST_WORDS = 5
 _EXAMPLES = 3
@@ -47,12 +50,19 @@ def topic_counts(view: View) -> list[TopicCount]:
 
 
 def suggest_topics(view: View) -> list[TopicSuggestion]:
-    """The words that the most facts in `other` share, leaving out those that are as much at home in other topics."""
+    """The words that the most unfiled facts share, leaving out those that are as much at home in other topics."""
     unfiled: dict[str, set[str]] = defaultdict(set)
     filed: Counter[str] = Counter()
-    for topic, quote in {(v.topic, v.quote) for v in view.versions() if view.lookup.holds(v)}:
+    guessed = set(
+        view.stored_rows("topics").filter(pl.col("topic_score") < _A_GUESS, pl.col("object").is_null())["claim_id"]
+    )
+    own = {topic.key for topic in view.vocabulary.values() if topic.words or topic.examples}
+    held = (v for v in view.versions() if view.lookup.holds(v))
+    for is_unfiled, quote in {
+        (v.topic == OTHER_TOPIC or (v.claim_id in guessed and v.topic not in own), v.quote) for v in held
+    }:
         for word in keywords(quote):
-            if topic == OTHER_TOPIC:
+            if is_unfiled:
                 unfiled[word].add(quote)
             else:
                 filed[word] += 1

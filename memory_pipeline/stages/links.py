@@ -179,8 +179,15 @@ def _relation(
     score = _weighed(answer.replaces, 1.0 if answer.is_final else by_chance * _prior(earlier, later, among))
     if score < limits.may_replace:
         return None
-    is_sure = score >= limits.replaces and earlier.timing in _LASTING
+    is_plain = answer.is_final or among <= _FEW_CLAIMS or _shows_a_change(earlier, later)
+    is_sure = score >= limits.replaces and earlier.timing in _LASTING and is_plain
     return Relation.REPLACES if is_sure else Relation.MAY_REPLACE, score
+
+
+def _shows_a_change(earlier: Side, later: Side) -> bool:
+    """Among many claims, only a statement that announces a change or drops the old number may supersede."""
+    before, after = (set(_NUMBER.findall(side.quote)) for side in (earlier, later))
+    return later.stance == Stance.ASSERTED and (Trait.CHANGE in later.traits or bool(before and not before & after))
 
 
 def _weighed(probability: float, factor: float) -> float:

@@ -12,6 +12,7 @@ from memory_pipeline.stages.topics.amounts import RUNNING_TOTAL
 from memory_pipeline.stages.topics.places import regions_of
 
 DISPUTE_PERIOD = timedelta(days=30)
+_MODEL_YEAR = re.compile(r"^\d{4} ")
 _NOT_WORDS = re.compile(r"[\W_]+")
 
 
@@ -249,8 +250,8 @@ def _same_object(one: Statement, other: Statement) -> bool:
         return True
     if regions_of(one.object) and regions_of(other.object):
         return False
-    shorter, longer = sorted((plain_words(one.object), plain_words(other.object)), key=len)
-    return longer.startswith(shorter + " ") if shorter.isascii() else shorter in longer
+    shorter, longer = sorted((_MODEL_YEAR.sub("", plain_words(each)) for each in (one.object, other.object)), key=len)
+    return f"{longer} ".startswith(f"{shorter} ") if shorter.isascii() else shorter in longer
 
 
 def _is_another_total(held: Statement, said: Statement) -> bool:
