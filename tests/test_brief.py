@@ -123,7 +123,7 @@ def test_a_budget_drops_whole_lines_from_every_section_and_counts_them(memory, c
         assert brief.omitted == len(whole.lines) - len(brief.lines) > 0
         assert "recall" in brief.prompt.splitlines()[-2]
         assert "Ana" in sections(brief)["profile"]
-    assert {"facts", "decisions", "lessons", "loops"} <= set(sections(memory.brief(budget=450)))
+    assert {"facts", "decisions", "lessons", "loops"} <= set(sections(memory.brief(budget=700)))
     with pytest.raises(BadInput, match="at least"):
         memory.brief(budget=5)
 

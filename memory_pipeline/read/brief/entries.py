@@ -29,6 +29,7 @@ class Need(IntEnum):
     STANDING = 1
     RECENT = 2
     FADED = 3
+    SLIGHT = 4  # shown only where there is no budget
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)

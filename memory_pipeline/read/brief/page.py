@@ -24,13 +24,15 @@ class Page:
 
     def fit(self, budget: int | None) -> list[Entry]:
         """Whole lines, in the order printed."""
-        if budget is None or self._all_fit(budget):
+        if budget is None:
             return _arranged(self._entries)
+        if self._all_fit(wanted := [entry for entry in self._entries if entry.need < Need.SLIGHT], budget):
+            return _arranged(wanted)
         if (room := budget - count_tokens(self.write([]))) < 0:
             raise BadInput(f"budget: {budget} tokens can't hold even an empty brief. Allow at least {budget - room}.")
         kept: dict[str, Entry] = {}
         titles, spent = set[tuple[Heading, str]](), Counter[Heading]()
-        for entry in self._by_turns(spent):
+        for entry in self._by_turns(wanted, spent):
             if room < _SHORTEST_LINE_TOKENS:
                 break
             opened = {(entry.heading, ""), (entry.heading, entry.group)} - titles
@@ -56,16 +58,16 @@ class Page:
         text += [words[name].format(count=count) for name, count in self._counts.items() if count]
         return block("brief", "\n".join(text))
 
-    def _all_fit(self, budget: int) -> bool:
-        if len(self._entries) * _SHORTEST_LINE_TOKENS > 2 * budget:
+    def _all_fit(self, entries: list[Entry], budget: int) -> bool:
+        if len(entries) * _SHORTEST_LINE_TOKENS > 2 * budget:
             return False
-        return count_tokens(self.write(_arranged(self._entries))) <= budget
+        return count_tokens(self.write(_arranged(entries))) <= budget
 
-    def _by_turns(self, spent: Counter[Heading]) -> Iterator[Entry]:
+    def _by_turns(self, entries: list[Entry], spent: Counter[Heading]) -> Iterator[Entry]:
         """The next entry is from the heading that has had least of its share."""
         for need in Need:
             queues = {heading: deque[Entry]() for heading in Heading}
-            for entry in self._entries:
+            for entry in entries:
                 if entry.need is need:
                     queues[entry.heading].append(entry)
             while waiting := [heading for heading, queue in queues.items() if queue]:

@@ -4,6 +4,7 @@ from collections import Counter
 from collections.abc import Iterator
 from datetime import datetime, timedelta
 from operator import attrgetter
+from statistics import median
 
 from memory_pipeline.read import reflection
 from memory_pipeline.read.assumptions import assumptions
@@ -27,6 +28,7 @@ LATELY = timedelta(days=30)
 _LOOP_STALE_DAYS = 60
 _WORTH_OF_A_TURN = 0.1  # A topic's second line goes after another's first, unless it is worth this much more.
 _WORTH_LOST_IF_VAGUE = 0.1
+_SLIGHT_BELOW_USUAL, _FEWEST_TO_COMPARE = 0.2, 20  # The judges' scores are compared within a space.
 _PROJECT_LINES_A_TURN = 5  # A project's conventions are all needed, unlike a hundred likes of food.
 _RULE_TOPICS = "communication", "conventions"
 _SECTION_OF_KIND = {Kind.DECISION: Section.DECISIONS, Kind.LESSON: Section.LESSONS}
@@ -39,6 +41,8 @@ class Gatherer:
         noted = [view.lookup.fact_and_notes(version) for version in self._versions.values()]
         self._facts = {fact.id: fact for fact, _ in noted}
         self._notes = {fact.id: notes for fact, notes in noted}
+        scores = list(map(self._judged, self._facts.values()))
+        self._least_worth = median(scores) - _SLIGHT_BELOW_USUAL if len(scores) >= _FEWEST_TO_COMPARE else 0
         self._loops = reflection.loops(view)
         self._assumed = assumptions(view)
         self.spoken = max(languages.LANGUAGES, key=Counter(fact.language for fact, _ in noted).__getitem__)
@@ -113,13 +117,15 @@ class Gatherer:
             ranks[fact.id] = (need, not self._is_vouched_for(fact), is_aside, _WORTH_OF_A_TURN * turn - worth[fact.id])
         return sorted(facts, key=lambda fact: ranks[fact.id])
 
-    def _worth(self, fact: Fact) -> float:
+    def _judged(self, fact: Fact) -> float:
         """The judges' score, and more for what came up again or replaced something."""
         judged = self._view.worth(self._versions[fact.id].claim_id)
-        doubt = (0 if judged is None else 1 - judged) / (fact.occasions + len(fact.replaces))
+        return 1 - (0 if judged is None else 1 - judged) / (fact.occasions + len(fact.replaces))
+
+    def _worth(self, fact: Fact) -> float:
         # "It was so peaceful there" only touches its topic, unlike "I play the clarinet".
         is_vague = fact.kind not in _SECTION_OF_KIND and not fact.project and not fact.object and fact.occasions == 1
-        return round(1 - doubt - _WORTH_LOST_IF_VAGUE * is_vague, 2)
+        return round(self._judged(fact) - _WORTH_LOST_IF_VAGUE * is_vague, 2)
 
     def _is_vouched_for(self, fact: Fact) -> bool:
         return fact.verified or any(id in self._assumed for id in fact.evidence_ids)
@@ -133,6 +139,8 @@ class Gatherer:
             return Need.PINNED
         if self._is_vouched_for(fact):
             return Need.STANDING
+        if self._judged(fact) < self._least_worth and not self._view.lookup.followed_by(fact.id):
+            return Need.SLIGHT
         if self._is_event(fact) or fact.status is Status.SUPERSEDED:
             return Need.RECENT if self._view.known_at - fact.known_from <= LATELY else Need.FADED
         return Need.FADED if fact.freshness is Freshness.STALE else Need.STANDING

@@ -12,7 +12,7 @@ from memory_pipeline.read.recall.signals import WEIGHTS, Signals
 from memory_pipeline.read.recall.statuses import MessageStatuses
 
 # So that one session can't take every place, each of its hits after the first costs more than the one before.
-CROWDING, UNCROWDED = -0.1, 1
+CROWDING = {1: -0.1, 8: -0.6}  # by the hit after which it starts
 SPARE_CANDIDATES, LEADING = 30, 3
 SAME_PERSON_AGAIN = -0.7  # for each earlier hit about them, where a question names several
 UNRELATED_BELOW_COSINE = 0.15
@@ -111,8 +111,8 @@ class Ranking:
         for each in ranked:
             session = self._corpus.sessions.number.item(each.place)
             taken[session] += 1
-            excess = taken[session] - UNCROWDED
-            spread.append(each.adjusted("crowding", CROWDING * excess) if excess > 0 else each)
+            cost = sum(step * max(taken[session] - free, 0) for free, step in CROWDING.items())
+            spread.append(each.adjusted("crowding", cost) if cost else each)
         return sorted(spread, key=lambda each: -each.score)
 
     def _each_person(self, ranked: list[Ranked]) -> list[Ranked]:
