@@ -5,6 +5,7 @@ and the features on them in turn. No feature reads another's rows.
 """
 
 from memory_pipeline import dates
+from memory_pipeline.judges import shipped
 from memory_pipeline.stages.reflection.associations import find_associations
 from memory_pipeline.stages.reflection.forecasts import make_forecasts
 from memory_pipeline.stages.reflection.lexicon import SUBJECT
@@ -15,9 +16,10 @@ from memory_pipeline.text import languages
 
 __all__ = ["find_associations", "find_loops", "find_patterns", "fingerprint", "make_forecasts", "reconcile"]
 
-_LOGIC_VERSION = 3
+_LOGIC_VERSION = 4
 
 
 def fingerprint() -> str:
     """Changes whenever the same input may give other rows."""
-    return f"{_LOGIC_VERSION}-{languages.fingerprint(SUBJECT, 'verbs')}-{dates.fingerprint()}"
+    judges = shipped.digest(shipped.WORDS_FILE)
+    return f"{_LOGIC_VERSION}-{languages.fingerprint(SUBJECT, 'verbs')}-{dates.fingerprint()}-{judges}"

@@ -75,7 +75,7 @@ def _are_apart(earlier: Remark, later: Remark, telling: Telling | None) -> bool:
 
 def _is_a_warning(remark: Remark) -> bool:
     """A complaint, a lesson or a decision is what a later mishap may go back to."""
-    return remark.parsed.went_wrong or any(s.kind in (Kind.LESSON, Kind.DECISION) for s in remark.statements)
+    return remark.went_wrong or any(s.kind in (Kind.LESSON, Kind.DECISION) for s in remark.statements)
 
 
 def _weigh(earlier: Remark, later: Remark, days_of: dict[str, int]) -> _Pair | None:
@@ -93,7 +93,7 @@ def _weigh(earlier: Remark, later: Remark, days_of: dict[str, int]) -> _Pair | N
     ]
     shared = list(dict.fromkeys(shared))
     words = sum(_count_words(phrase) for phrase in shared)
-    troubled = _is_a_warning(earlier) and later.parsed.went_wrong
+    troubled = _is_a_warning(earlier) and later.went_wrong
     if words + troubled < 2:
         return None
     return _Pair(words + 2 * troubled + sum(1 / days for days in sorted(days_of.values())), earlier, later, shared)

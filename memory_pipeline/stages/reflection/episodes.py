@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from datetime import date, timedelta
 from typing import NamedTuple
 
+from memory_pipeline.judges.labels import Trait
 from memory_pipeline.schema.enums import Kind, Timing
 from memory_pipeline.schema.evidence import local_time
 from memory_pipeline.schema.reflection import Circumstance
@@ -70,7 +71,7 @@ def find_episodes(known: Known) -> dict[Activity, list[Episode]]:
             if same := sought.start < until and _retold(episodes[activity], sought, remark.project):
                 _add_telling(same, telling)
             else:
-                went_wrong = remark.parsed.went_wrong and not omitted
+                went_wrong = remark.went_wrong and not omitted
                 episodes[activity].append(
                     Episode(telling.days, word, phrase, [remark], went_wrong, telling.circumstances)
                 )
@@ -89,7 +90,7 @@ def _tells_of_an_occasion(remark: Remark) -> bool:
     # Without the extractor's word for it, it takes two signs.
     notable = Cue.TODAY in cues or Cue.AGAIN in cues
     notable = notable and any(c.sense.not_done or any(word.listed for word in c.words) for c in remark.parsed.clauses)
-    mishap = remark.parsed.went_wrong or Cue.OMITTED in cues
+    mishap = remark.went_wrong or Cue.OMITTED in cues
     return (Cue.PAST in cues) + (Cue.TIME in cues or Cue.JUST in cues) + (Cue.AGAIN in cues) + mishap + notable >= 2
 
 
@@ -122,7 +123,9 @@ def _time_of_day(remark: Remark) -> str | None:
 def _activities(remark: Remark) -> Iterator[tuple[Word, Phrase, bool]]:
     parsed = remark.parsed
     seen: set[str] = set()
-    anchored = parsed.went_wrong or not parsed.cues.isdisjoint(_ANCHORS)
+    anchored = (
+        parsed.went_wrong or remark.shows(Trait.WENT_WELL, Trait.WENT_BADLY) or not parsed.cues.isdisjoint(_ANCHORS)
+    )
     for clause in parsed.clauses:
         sense = clause.sense
         called_off = clause.update in _CALLED_OFF and not sense.impersonal
@@ -178,7 +181,7 @@ def _retold(episodes: list[Episode], sought: Days, project: str | None) -> Episo
 
 def _add_telling(episode: Episode, telling: Telling) -> None:
     episode.remarks.append(telling.remark)
-    episode.went_wrong |= telling.remark.parsed.went_wrong
+    episode.went_wrong |= telling.remark.went_wrong
     if telling.named:
         episode.days = Days(max(episode.days.start, telling.days.start), min(episode.days.end, telling.days.end))
         episode.circumstances = telling.circumstances | episode.circumstances

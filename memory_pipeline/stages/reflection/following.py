@@ -6,6 +6,7 @@ from datetime import timedelta
 from heapq import merge
 from operator import attrgetter
 
+from memory_pipeline.judges.labels import Trait
 from memory_pipeline.schema.columns import derive_id
 from memory_pipeline.schema.enums import Action
 from memory_pipeline.schema.evidence import Ruling
@@ -189,6 +190,8 @@ def _ending(plan: Plan, remark: Remark, clause: Clause) -> LoopState | None:
     if update is Update.DROP:
         return LoopState.RESOLVED if Cue.DROPPED in in_both else LoopState.ABANDONED  # "I plan to quit smoking"
     if update is Update.FINISH or (update is Update.ARRIVE and plan.waits):
+        return LoopState.RESOLVED
+    if update in _ENDS and remark.shows(Trait.CLOSES_LOOP) and not _happened_before(plan, remark):
         return LoopState.RESOLVED
     has_begun = update is Update.PROGRESS and Cue.BEGIN in in_both
     is_passive = update is None and clause.words[-1].past and not clause.sense.hedged  # "The bill is paid"

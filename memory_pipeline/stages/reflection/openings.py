@@ -1,22 +1,61 @@
 """Which sentences open a loop, and which of those loops are firm enough to list."""
 
 from datetime import timedelta
+from functools import lru_cache
 
+from memory_pipeline.judges.labels import Trait, Use
+from memory_pipeline.judges.words import judge_by_words
 from memory_pipeline.schema.enums import Kind
 from memory_pipeline.stages.reflection.clauses import Clause
 from memory_pipeline.stages.reflection.cues import Cue
-from memory_pipeline.stages.reflection.days import Deadline, named_deadline, since_last_such_date
+from memory_pipeline.stages.reflection.days import DAY, Deadline, named_deadline, since_last_such_date
 from memory_pipeline.stages.reflection.goals import Goal
-from memory_pipeline.stages.reflection.parsing import names_a_limit
+from memory_pipeline.stages.reflection.parsing import LONGEST_SENTENCE, names_a_limit
 from memory_pipeline.stages.reflection.remarks import Remark
 from memory_pipeline.stages.reflection.updates import Update
 
 _SPEAK_FOR_THEMSELVES = frozenset({Update.PLAN, Update.WAIT, Update.BLOCK, Update.POSTPONE, Update.DROP})
+_ABOUT_A_LOOP = _SPEAK_FOR_THEMSELVES | {Update.PROMISE}
 _TOO_LONG_AGO = timedelta(days=270)
+_SURE = 0.8
+_NO_WAIT = (Use.CHATTER, Use.VENTING, Use.HYPOTHETICAL, Use.PASTED, Use.PREFERENCE, Use.LESSON, Use.PAST)
+# A wait reads much like a report of the moment, so these tell only against a plan.
+_NO_PLAN = (*_NO_WAIT, Use.MOMENTARY, Use.EVENT)
+_WAITS = frozenset({Update.WAIT, Update.BLOCK})
 
 
 def clauses_of(remark: Remark) -> tuple[Clause, ...]:
-    """A plan may have no cue. Then a limit ("I owe Sam a report by Friday") or the extractor's word makes it one."""
+    """Its clauses. If the judges find a loop in it that no cue names, one of them is made to open it."""
+    clauses = _by_cues(remark)
+    if not _is_judged_open(remark) or any(clause.update in _ABOUT_A_LOOP for clause in clauses):
+        return clauses
+    main = next((clause for clause in clauses if Cue.TIME in clause.sense.cues), clauses[0])
+    return tuple(clause._replace(update=Update.PROMISE) if clause is main else clause for clause in clauses)
+
+
+def is_firm(remark: Remark, clause: Clause, deadline: Deadline | None) -> bool:
+    """Whether it is something that can close. The judges overrule the cues where they are sure."""
+    if _is_judged_open(remark):
+        return True
+    if not _is_firm_by_cues(remark, clause, deadline):
+        return False
+    is_dated_ahead = deadline is not None and deadline.end - remark.observed_at > DAY
+    return is_dated_ahead or not _is_surely_something_else(remark.quote, clause.update in _WAITS)
+
+
+def _is_judged_open(remark: Remark) -> bool:
+    is_done = remark.shows(Trait.CLOSES_LOOP, Trait.WENT_WELL, Trait.WENT_BADLY)
+    return remark.shows(Trait.OPENS_LOOP) and not is_done and remark.parsed.cues.isdisjoint((Cue.HABIT, Cue.HEDGE))
+
+
+@lru_cache(maxsize=1 << 15)
+def _is_surely_something_else(quote: str, waits: bool) -> bool:
+    """A taste, small talk or what is over in an hour: "I love going to the beach", "I'm gonna grab a snack"."""
+    return judge_by_words(quote[:LONGEST_SENTENCE]).use(*(_NO_WAIT if waits else _NO_PLAN)) > _SURE
+
+
+def _by_cues(remark: Remark) -> tuple[Clause, ...]:
+    """A plan may have no verb of planning. Then a limit ("I owe Sam a report by Friday") or a date makes it one."""
     clauses, cues = remark.parsed.clauses, remark.parsed.cues
     if Cue.TIME not in cues or Cue.HEDGE in cues or any(clause.update in _SPEAK_FOR_THEMSELVES for clause in clauses):
         return clauses
@@ -29,9 +68,10 @@ def clauses_of(remark: Remark) -> tuple[Clause, ...]:
     return (dated._replace(update=Update.PROMISE),) if not stated and _is_claimed_plan(remark) else clauses
 
 
-def is_firm(remark: Remark, clause: Clause, deadline: Deadline | None) -> bool:
+def _is_firm_by_cues(remark: Remark, clause: Clause, deadline: Deadline | None) -> bool:
     cues = clause.sense.cues
-    personal = not clause.sense.impersonal or (_is_claimed_plan(remark) and Cue.SELF in cues and Cue.DUTY not in cues)
+    is_meant = _is_claimed_plan(remark) or bool(remark.statements and Cue.PLAN in cues)  # 我有个做副业的打算
+    personal = not clause.sense.impersonal or (is_meant and Cue.SELF in cues and Cue.DUTY not in cues)
     if Cue.HABIT in remark.parsed.cues:
         return False
     if clause.update is Update.PROMISE:
@@ -42,7 +82,7 @@ def is_firm(remark: Remark, clause: Clause, deadline: Deadline | None) -> bool:
             return personal or Cue.ANAPHOR not in cues or Cue.SELF in cues
         return personal and (Cue.DUTY not in cues or _names_a_thing(clause))  # not "I gotta run"
     # A thing can be pending, but "the dog waiting for a treat" is no wait of the speaker's.
-    is_owed = _is_claimed_plan(remark) or bool(remark.statements and cues & {Cue.PENDING, Cue.REPLIED})
+    is_owed = _is_claimed_plan(remark) or not cues.isdisjoint((Cue.PENDING, Cue.REPLIED))
     waits_apart = Cue.WAIT in remark.parsed.cues - cues  # "…, still waiting"
     return personal or Cue.SELF in remark.parsed.cues or is_owed or waits_apart or clause.update is Update.BLOCK
 

@@ -16,6 +16,7 @@ from weakref import WeakKeyDictionary
 
 import polars as pl
 
+from memory_pipeline.judges.labels import Trait
 from memory_pipeline.schema.claims import Statement
 from memory_pipeline.schema.enums import Kind, Origin, Source, Stance, Timing
 from memory_pipeline.schema.evidence import Span
@@ -32,6 +33,7 @@ _ENDINGS = (Cue.FINISHED, Cue.REPLIED, Cue.ANSWERED, Cue.DROPPED, Cue.CEASED)
 READ_IN_FULL = 2000  # the latest messages
 WHERE_AND_WHEN = ("project", pl.col("observed_at").dt.epoch("us"), "utc_offset_minutes", "dated")
 _EVENTFUL = frozenset({Kind.EVENT, Kind.PLAN, Kind.LESSON})
+_EVENTFUL_TRAITS = frozenset({Trait.OPENS_LOOP, Trait.CLOSES_LOOP, Trait.WENT_BADLY, Trait.WENT_WELL})
 _SETBACKS = (Cue.BLOCKED, Cue.POSTPONED, Cue.TROUBLE, Cue.OMITTED, Cue.CORRECTS)
 _TELLING = (Cue.PLAN, Cue.DUTY, Cue.WAIT, Cue.PENDING, Cue.TODAY, Cue.AGAIN, *_SETBACKS, *_ENDINGS)
 _ONE_QUESTION = r"^[^.!。！\n]*[?？]\s*$"
@@ -65,6 +67,17 @@ class Remark:
     def span(self) -> Span:
         return Span(self.evidence_id, self.start, self.end)
 
+    @property
+    def went_wrong(self) -> bool:
+        """By the judges if they name an outcome, and otherwise by its words."""
+        if self.shows(Trait.WENT_BADLY):
+            return True
+        return self.parsed.went_wrong and not self.shows(Trait.WENT_WELL)
+
+    def shows(self, *traits: Trait) -> bool:
+        """Whether the judges found one of these traits. They are stored for claims alone."""
+        return any(trait in statement.traits for statement in self.statements for trait in traits)
+
     def day_of(self, moment: datetime) -> date:
         """The day on the speaker's calendar."""
         return local_day(moment, self.utc_offset_minutes)
@@ -91,7 +104,7 @@ def once_per_known(derive: Callable[[Known], Result]) -> Callable[[Known], Resul
 def read_remarks(known: Known) -> list[Remark]:
     """In the order said. Of older messages, only those are read that may tell an episode or move a loop."""
     claimed = _by_message(known)
-    eventful = [id for id, statements in claimed.items() if any(s.kind in _EVENTFUL for s in statements)]
+    eventful = [id for id, statements in claimed.items() if any(map(_is_eventful, statements))]
     own_words = (
         (pl.col("role") == Source.USER.value)
         & (pl.col("origin") == Origin.RELAYED.value).fill_null(True)
@@ -117,6 +130,10 @@ def read_remarks(known: Known) -> list[Remark]:
             elif remark.parsed.clauses and not _is_draft(remark.statements):
                 remarks.append(remark)
     return remarks
+
+
+def _is_eventful(statement: Statement) -> bool:
+    return statement.kind in _EVENTFUL or not _EVENTFUL_TRAITS.isdisjoint(statement.traits)
 
 
 def _only_corrects(remark: Remark, previous: Remark) -> bool:
