@@ -12,10 +12,11 @@ from memory_pipeline.stages.reflection.days import DAY, Deadline, named_deadline
 from memory_pipeline.stages.reflection.goals import Goal
 from memory_pipeline.stages.reflection.parsing import LONGEST_SENTENCE, names_a_limit
 from memory_pipeline.stages.reflection.remarks import Remark
-from memory_pipeline.stages.reflection.updates import Update
+from memory_pipeline.stages.reflection.updates import CLOSING, Update
 
 _SPEAK_FOR_THEMSELVES = frozenset({Update.PLAN, Update.WAIT, Update.BLOCK, Update.POSTPONE, Update.DROP})
 _ABOUT_A_LOOP = _SPEAK_FOR_THEMSELVES | {Update.PROMISE}
+_MAY_END = CLOSING | {Update.HAPPEN}
 _TOO_LONG_AGO = timedelta(days=270)
 _SURE = 0.8
 _NO_WAIT = (Use.CHATTER, Use.VENTING, Use.HYPOTHETICAL, Use.PASTED, Use.PREFERENCE, Use.LESSON, Use.PAST)
@@ -25,12 +26,14 @@ _WAITS = frozenset({Update.WAIT, Update.BLOCK})
 
 
 def clauses_of(remark: Remark) -> tuple[Clause, ...]:
-    """Its clauses. If the judges find a loop in it that no cue names, one of them is made to open it."""
+    """Its clauses. If the judges find a loop in it that no cue names, one is added that opens it."""
     clauses = _by_cues(remark)
     if not _is_judged_open(remark) or any(clause.update in _ABOUT_A_LOOP for clause in clauses):
         return clauses
     main = next((clause for clause in clauses if Cue.TIME in clause.sense.cues), clauses[0])
-    return tuple(clause._replace(update=Update.PROMISE) if clause is main else clause for clause in clauses)
+    # "The boiler service is booked for the 3rd" may end one loop, and opens another.
+    kept = (clause for clause in clauses if clause is not main or clause.update in _MAY_END or clause.words[-1].past)
+    return (*kept, main._replace(update=Update.PROMISE))
 
 
 def is_firm(remark: Remark, clause: Clause, deadline: Deadline | None) -> bool:
