@@ -27,8 +27,10 @@ _WAITS = frozenset({Update.WAIT, Update.BLOCK})
 
 def clauses_of(remark: Remark) -> tuple[Clause, ...]:
     """Its clauses. If the judges find a loop in it that no cue names, one is added that opens it."""
-    clauses = _by_cues(remark)
-    if not _is_judged_open(remark) or any(clause.update in _ABOUT_A_LOOP for clause in clauses):
+    clauses = _with_limit(remark)
+    cues, updates = remark.parsed.cues, {clause.update for clause in clauses}
+    is_dated_plan = updates == {None} and Cue.TIME in cues and Cue.HEDGE not in cues and _is_claimed_plan(remark)
+    if not (is_dated_plan or _is_judged_open(remark)) or not updates.isdisjoint(_ABOUT_A_LOOP):
         return clauses
     main = next((clause for clause in clauses if Cue.TIME in clause.sense.cues), clauses[0])
     # "The boiler service is booked for the 3rd" may end one loop, and opens another.
@@ -57,8 +59,8 @@ def _is_surely_something_else(quote: str, waits: bool) -> bool:
     return judge_by_words(quote[:LONGEST_SENTENCE]).use(*(_NO_WAIT if waits else _NO_PLAN)) > _SURE
 
 
-def _by_cues(remark: Remark) -> tuple[Clause, ...]:
-    """A plan may have no verb of planning. Then a limit ("I owe Sam a report by Friday") or a date makes it one."""
+def _with_limit(remark: Remark) -> tuple[Clause, ...]:
+    """A plan may have no verb of planning. Then a limit ("I owe Sam a report by Friday") makes it one."""
     clauses, cues = remark.parsed.clauses, remark.parsed.cues
     if Cue.TIME not in cues or Cue.HEDGE in cues or any(clause.update in _SPEAK_FOR_THEMSELVES for clause in clauses):
         return clauses
@@ -66,9 +68,8 @@ def _by_cues(remark: Remark) -> tuple[Clause, ...]:
     if stated and stated.update is Update.PROMISE and not stated.sense.impersonal:
         return clauses
     dated = stated or next((clause for clause in clauses if Cue.TIME in clause.sense.cues), clauses[0])
-    if Cue.LIMIT in cues and _is_owed(remark, owed := dated._replace(update=Update.PLAN)):
-        return (owed,)
-    return (dated._replace(update=Update.PROMISE),) if not stated and _is_claimed_plan(remark) else clauses
+    owed = dated._replace(update=Update.PLAN)
+    return (owed,) if Cue.LIMIT in cues and _is_owed(remark, owed) else clauses
 
 
 def _is_firm_by_cues(remark: Remark, clause: Clause, deadline: Deadline | None) -> bool:
