@@ -14,7 +14,7 @@ from memory_pipeline.schema.evidence import Message, Span, local_time
 from memory_pipeline.schema.facts import Fact, FactVersion
 from memory_pipeline.schema.frames import from_frame
 from memory_pipeline.schema.reflection import Reflection
-from memory_pipeline.stages.sensitivity import is_sensitive
+from memory_pipeline.stages.sensitivity import is_sensitive, sensitive_word_finder
 from memory_pipeline.text.sentences import sentence_spans
 
 Row = TypeVar("Row", bound=Reflection)
@@ -35,7 +35,8 @@ class Redactor:
         self.view = view
         self.omitted = 0  # of the facts and rows that were offered
         self._shows_all = sensitive
-        self._is_sensitive = cache(lambda sentence: is_sensitive(sentence, view.vocabulary))
+        self._has_word = cache(sensitive_word_finder(view.vocabulary))
+        self._is_sensitive = cache(lambda text: self._has_word(text) or is_sensitive(text, view.vocabulary))
         self._sentences = lru_cache(maxsize=64)(sentence_spans)
         self._quotes = {quote.claim_id: quote for quote in view.quotes()}
         self._claims_in: defaultdict[str, list[str]] = defaultdict(list)
@@ -43,7 +44,7 @@ class Redactor:
             self._claims_in[quote.message.id].append(id)
 
         pinned = {version.claim_id for version in view.versions() if version.pinned}
-        hidden = [] if sensitive else [(id, about) for id, about in _sensitive_claims(view) if id not in pinned]
+        hidden = [] if sensitive else [(id, about) for id, about in self._sensitive_claims() if id not in pinned]
         self._hidden_claims = frozenset(id for id, _ in hidden)
         self._hidden_objects = sorted({about for _, about in hidden if about})
 
@@ -144,11 +145,14 @@ class Redactor:
         names = "|".join(map(re.escape, self._hidden_objects))
         return re.compile(rf"(?<![a-z0-9])(?:{names or '(?!)'})(?:e?s)?(?![a-z0-9])", re.IGNORECASE)
 
+    def _sensitive_claims(self) -> Iterator[tuple[str, str | None]]:
+        """Each with its object, if that is what is sensitive. A correction takes its topic from what it corrects.
 
-def _sensitive_claims(view: View) -> Iterator[tuple[str, str | None]]:
-    """Each with its object. It reads statements, because a correction takes its topic from what it corrects."""
-    for said in view.across_projects.statements:
-        if view.vocabulary.topic(said.topic).sensitive:
-            yield said.claim_id, said.object
-        elif Trait.SENSITIVE in said.traits:  # Its object is a plain thing, which may be named elsewhere.
-            yield said.claim_id, None
+        An export may be shared, so in a personal matter one word of a sensitive topic is enough.
+        """
+        for said in self.view.across_projects.statements:
+            topic, quote = self.view.vocabulary.topic(said.topic), self._quotes.get(said.claim_id)
+            if topic.sensitive:
+                yield said.claim_id, said.object
+            elif Trait.SENSITIVE in said.traits or (topic.personal and quote and self._has_word(quote.text)):
+                yield said.claim_id, None
