@@ -1,14 +1,15 @@
 """Finds the few statements and rulings that one fact depends on, so that a ruling costs the same in any space."""
 
 import threading
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
+from functools import cached_property
 
 from memory_pipeline.schema.claims import Statement
 from memory_pipeline.schema.enums import Action, Stance
 from memory_pipeline.schema.evidence import Ruling
-from memory_pipeline.stages.facts import linked_groups
+from memory_pipeline.stages.facts import group_of, linked_groups
 from memory_pipeline.stages.facts.rulings import Rulings
 from memory_pipeline.stages.vocabulary import Vocabulary
 
@@ -31,6 +32,14 @@ class Neighbours:
 
     def in_messages(self, ids: Iterable[str]) -> list[Statement]:
         return [self._statements[place] for id in ids for place in self._of_message.get(id, ())]
+
+    def is_alone(self, said: Statement) -> bool:
+        """Whether it is a fact by itself, whatever is ruled on others."""
+        return said.stance is not Stance.SLIGHT and self._group_sizes[group_of(said, self._vocabulary)] == 1
+
+    @cached_property
+    def _group_sizes(self) -> Counter[str]:
+        return Counter(group_of(said, self._vocabulary) for said in self._statements)
 
     def around(self, seeds: Iterable[Statement], rulings: Sequence[Ruling]) -> tuple[list[Statement], list[Ruling]]:
         """All that must be derived together with the seeds, in the order said, and the rulings on it."""

@@ -245,6 +245,12 @@ class View:
         message_id = place.claim.evidence_id if place else ""
         return place if place and (self.message(message_id) or self.statements_in([message_id])) else None
 
+    def lone_statement(self, id: str) -> Statement | None:
+        """The statement of a fact that no other can join. Ruling on it needs no facts derived."""
+        place = self.place_of(id)
+        said = statements_at(*place, self.statements_in([place.claim.evidence_id])) if place else []
+        return said[0] if len(said) == 1 and self._neighbours.is_alone(said[0]) else None
+
     def around(self, id: str) -> "View":
         """A view with only the facts that are derived together with this one, for ruling on it.
 

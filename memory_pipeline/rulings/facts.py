@@ -17,7 +17,7 @@ from memory_pipeline.store.home import Home
 def retract(home: Home, view: View, id: str, reason: str) -> None:
     if not reason.strip():
         raise BadInput("A retraction needs a reason. It is kept with the tombstone.")
-    if not _rule_on_id(home, view, id, Action.RETRACT, reason):
+    if not _rule_on_id(home, view, id, Action.RETRACT, reason, ids=[id]):
         log_ruling(home, view, Action.RETRACT, spans_of_unpublished(home, view, id), reason, ids=[id])
 
 
@@ -50,7 +50,7 @@ def confirm(home: Home, view: View, id: str, pin: bool | None = None) -> None:
     with home.log.transaction():
         for other in overruled:
             rule_on(home, view, other, Action.OVERRULE)
-        rule_on(home, view, version, Action.CONFIRM, None, **({} if pin is None else {"pin": pin}))
+        rule_on(home, view, version, Action.CONFIRM, None, (), **({} if pin is None else {"pin": pin}))
 
 
 def _is_last_in_dispute(view: View, version: FactVersion) -> bool:
@@ -98,10 +98,10 @@ def rule_on(
 
 def _rule_on_id(home: Home, view: View, id: str, action: Action, note: str | None = None, **details: Any) -> bool:
     """Rule on the fact, or on the words that the id stood for if they make none today. False if it is unknown."""
-    view = view.around(id)
-    if version := view.version(id):
-        named = {"ids": [version.id]} if action is Action.RETRACT else {}  # which the gates then pass over
-        rule_on(home, view, version, action, note, **(named | details))
+    if said := view.lone_statement(id):
+        log_ruling(home, view, action, [said.span], note, **describe([said]), **details)
+    elif version := (view := view.around(id)).version(id):
+        rule_on(home, view, version, action, note, (), **details)
     elif place := view.place_of(id):
         near = [said for said in view.statements_in([place.claim.evidence_id]) if said.span.overlaps(place.claim)]
         target = describe(statements_at(*place, near), near, place.object)
