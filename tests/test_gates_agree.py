@@ -53,8 +53,9 @@ class Stored:
     rows: dict
     rulings: list = field(default_factory=list)
     trusted_origins: tuple = ()
+    checked: tuple = tuple(TABLES)
 
-    def table(self, name):
+    def __getitem__(self, name):
         return to_frame(TABLES[name], self.rows.get(name, []))
 
 
