@@ -69,7 +69,7 @@ def with_a_model(evidence: Path, path: Path) -> dict[str, Any]:
 
 
 def with_the_fake_server(evidence: Path) -> dict[str, Any]:
-    sys.path.append(str(Path(__file__).parents[1] / "tests"))
+    sys.path.append(str(Path(__file__).parents[1] / "tests" / "helpers"))
     from fake_provider import FakeProvider  # type: ignore[import-not-found]
 
     with tempfile.TemporaryDirectory() as path, Memory(path) as memory, FakeProvider([]) as provider:

@@ -5,10 +5,10 @@ import shutil
 import socket
 import subprocess
 import sys
-from pathlib import Path
 
 import pytest
 from click.testing import CliRunner
+from paths import DATA
 from served import served
 
 from memory_pipeline.cli import main
@@ -16,7 +16,7 @@ from memory_pipeline.client.discovery import advertised
 from memory_pipeline.client.sending import send_transcripts
 
 pytestmark = pytest.mark.usefixtures("user_folder")
-TRANSCRIPT = Path(__file__).parents[1] / "exports" / "claude-code.jsonl"
+TRANSCRIPT = DATA / "exports" / "claude-code.jsonl"
 ASKED = "Which port does the staging database listen on?"
 
 

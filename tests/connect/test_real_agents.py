@@ -7,17 +7,17 @@ import json
 import os
 import re
 import subprocess
-from pathlib import Path
 
 import pytest
 from filelock import FileLock
 from mock_model import mock_model
+from paths import ROOT
 from served import served
 from servers import PATIENCE_SECONDS, eventually
 
 from memory_pipeline.client.discovery import advertised
 
-PROGRAMS = Path(__file__).parents[2] / ".tools/agents/node_modules/.bin"
+PROGRAMS = ROOT / ".tools/agents/node_modules/.bin"
 pytestmark = [pytest.mark.slow, pytest.mark.skipif(not PROGRAMS.exists(), reason="`make test-all` installs the agents")]
 TRUST_SCRIPTS = 'importing.trusted_origins = ["scripted"]\n'  # No person types a prompt here.
 RULE = "Always run the tests with pnpm."

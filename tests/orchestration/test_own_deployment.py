@@ -14,6 +14,7 @@ import duckdb
 import polars as pl
 import pytest
 from conftest import WORDS_ONLY
+from paths import ROOT
 
 from memory_pipeline import GateFailed, Memory
 from memory_pipeline.components import MemoryResource
@@ -22,7 +23,7 @@ from memory_pipeline.orchestration.instance import open_instance
 
 MONTH = "2026-03"
 QUIET = {"loggers": {"console": {"config": {"log_level": "CRITICAL"}}}}
-EXAMPLE = Path(__file__).parents[2] / "examples" / "dagster_project"
+EXAMPLE = ROOT / "examples" / "dagster_project"
 
 
 @pytest.fixture

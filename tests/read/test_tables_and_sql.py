@@ -3,11 +3,11 @@
 import json
 import shutil
 from datetime import UTC, datetime, timedelta
-from pathlib import Path
 
 import polars as pl
 import pytest
 from homes import consolidated_home
+from paths import ROOT
 
 from memory_pipeline import BadInput, Memory
 from memory_pipeline.read.tables import ROW_TYPES
@@ -134,7 +134,7 @@ def test_parquet_holds_the_same_tables_and_replaces_only_its_own_files(memory, c
 
 
 def test_the_documented_point_in_time_join_runs(memory):
-    page = (Path(__file__).parents[2] / "docs" / "data-teams.md").read_text("utf-8")
+    page = (ROOT / "docs" / "data-teams.md").read_text("utf-8")
     (program,) = [block for block in page.split("```python\n") if block.startswith("import duckdb")]
     months = [datetime(2026, month, 1, tzinfo=UTC) for month in (1, 2, 4, 10)]
     names = {"memory": memory, "events": pl.DataFrame({"happened_at": months})}

@@ -4,9 +4,9 @@ import random
 import shutil
 from dataclasses import replace
 from datetime import timedelta
-from pathlib import Path
 
 import pytest
+from paths import DATA
 
 from memory_pipeline import Memory, NotFound
 from memory_pipeline.schema.enums import Action
@@ -151,7 +151,7 @@ def test_a_sentence_that_is_read_as_a_whole_or_not_at_all_keeps_its_rulings_and_
 
 @pytest.mark.slow
 def test_the_ids_of_a_format_1_home_resolve_after_its_first_run(tmp_path, clock, consolidate):
-    shutil.unpack_archive(Path(__file__).parents[1] / "format_1" / "home.zip", tmp_path)
+    shutil.unpack_archive(DATA / "format_1" / "home.zip", tmp_path)
     with Memory(tmp_path / "home", clock=clock) as memory:
         held = memory.facts(history=True)
         memory.add_topic("places", words=["live", "moved"], personal=True)

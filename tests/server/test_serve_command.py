@@ -7,9 +7,9 @@ import signal
 import subprocess
 import sys
 from contextlib import contextmanager
-from pathlib import Path
 
 import pytest
+from paths import ROOT
 from servers import eventually, running, survivors
 
 from memory_pipeline import RemoteMemory
@@ -84,7 +84,7 @@ def test_schemathesis_finds_no_fault(home_path, cli, tmp_path):
 
 
 def test_the_typescript_example_compiles_against_the_document_and_runs(home_path, cli, tmp_path):
-    example = Path(__file__).parents[2] / "examples" / "typescript"
+    example = ROOT / "examples" / "typescript"
     folder = shutil.copytree(example, tmp_path / "example", ignore=shutil.ignore_patterns("node_modules"))
     subprocess.run(["npm", "install", "--no-audit", "--no-fund"], cwd=folder, check=True)
     with serving(home_path) as server:

@@ -7,9 +7,9 @@ import sqlite3
 import subprocess
 import sys
 from contextlib import closing
-from pathlib import Path
 
 import pytest
+from paths import DATA
 
 from memory_pipeline import Memory
 
@@ -42,7 +42,7 @@ def dump(home):
 
 
 def test_a_kill_at_each_step_leaves_format_1_and_the_next_opening_migrates(tmp_path, clock):
-    shutil.unpack_archive(Path(__file__).parents[1] / "format_1" / "home.zip", tmp_path)
+    shutil.unpack_archive(DATA / "format_1" / "home.zip", tmp_path)
     home, unharmed = tmp_path / "home", shutil.copytree(tmp_path / "home", tmp_path / "unharmed")
     before = dump(home)
 

@@ -20,7 +20,7 @@ from memory_pipeline.mcp.server import Server
 from memory_pipeline.mcp.tools import Tools
 from memory_pipeline.orchestration.definitions import build_definitions
 
-LISTED = Path(__file__).with_name("public_surface.txt")
+LISTED = Path(__file__).parents[1] / "data" / "public_surface.txt"  # this file is also run as a script
 
 
 def arguments(name, function):
@@ -82,7 +82,9 @@ def test_no_released_name_goes_and_no_new_one_comes_unseen(home_path):
     listed, offered = set(LISTED.read_text().splitlines()), set(surface(home_path))
 
     assert sorted(listed - offered) == [], "programs rely on these"
-    assert sorted(offered - listed) == [], f"if these are to stay for good, run `python tests/{Path(__file__).name}`"
+    assert sorted(offered - listed) == [], (
+        f"if these are to stay for good, run `python tests/memory/{Path(__file__).name}`"
+    )
 
 
 if __name__ == "__main__":

@@ -4,14 +4,14 @@ import json
 import re
 import tomllib
 from datetime import UTC, datetime
-from pathlib import Path
 
 import pytest
+from paths import DATA
 
 from memory_pipeline.errors import BadInput
 from memory_pipeline.read.blocks import count_tokens
 
-TURNS = tomllib.loads(Path(__file__).with_name("weeks_of_coding.toml").read_text("utf-8"))["turns"]
+TURNS = tomllib.loads((DATA / "weeks_of_coding.toml").read_text("utf-8"))["turns"]
 
 
 @pytest.fixture(autouse=True)

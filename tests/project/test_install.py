@@ -5,16 +5,15 @@ import os
 import signal
 import subprocess
 import sys
-from pathlib import Path
 from urllib.request import ProxyHandler, Request, build_opener
 
 import anyio
 import pytest
 from mcp import ClientSession, StdioServerParameters, stdio_client
+from paths import ROOT
 from servers import PATIENCE_SECONDS, eventually, free_port, running
 
 pytestmark = pytest.mark.slow
-ROOT = Path(__file__).parent.parent
 
 
 def uv(*arguments):

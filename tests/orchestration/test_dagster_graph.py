@@ -1,11 +1,11 @@
 """The definitions as a person sees them in the UI, and as a team loads them."""
 
 from importlib import import_module
-from pathlib import Path
 
 import dagster as dg
 import pytest
 import yaml
+from paths import ROOT
 
 from memory_pipeline.build.graph import STAGES
 from memory_pipeline.errors import BadInput
@@ -48,7 +48,7 @@ def test_the_graph_is_wired_as_reviewed(graph):
 
 
 def test_dagster_dev_finds_the_graph_in_the_checkouts_workspace(home_path):
-    (location,) = yaml.safe_load((Path(__file__).parents[1] / "workspace.yaml").read_text())["load_from"]
+    (location,) = yaml.safe_load((ROOT / "workspace.yaml").read_text())["load_from"]
     defs = import_module(location["python_module"]["module_name"]).defs()
 
     assert len(defs.resolve_all_asset_specs()) == len(GRAPH.splitlines())

@@ -6,15 +6,15 @@ import json
 import random
 import tracemalloc
 import zipfile
-from pathlib import Path
 
 import pytest
+from paths import DATA
 
 from memory_pipeline.errors import BadInput
 from memory_pipeline.importers import limits
 from memory_pipeline.importers.parsing import json_stream
 
-EXPORTS = Path(__file__).parent / "exports"
+EXPORTS = DATA / "exports"
 SAMPLES = sorted(path for path in EXPORTS.rglob("*") if path.is_file())
 INTRUDERS = [b'"', b"{", b"]", b",", b"\n", b"\x00", b"\xff", b"\\ud83d", b"9" * 30, b"-", b"```", b"<a-context>"]
 WRONG_VALUES = [None, True, -1, 1e300, "", "\ud800", [], [None], [[1]], {}, {"type": {}}]

@@ -6,13 +6,13 @@ The judges learnt from most of these, so a floor here guards against regressions
 import tomllib
 from datetime import UTC, datetime
 from functools import cache
-from pathlib import Path
 
 import pytest
+from paths import DATA
 
 from memory_pipeline import Memory
 
-WORDINGS = tomllib.loads(Path(__file__).with_name("change_wordings.toml").read_text("utf-8"))
+WORDINGS = tomllib.loads((DATA / "change_wordings.toml").read_text("utf-8"))
 DAYS = {
     "replaced": ("2026-03-01", "2026-03-09"),
     "disputed": ("2026-03-01", "2026-03-03"),

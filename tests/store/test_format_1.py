@@ -5,13 +5,13 @@ It was written by the release itself, with its derived data. Neither file in for
 
 import json
 import shutil
-from pathlib import Path
 
 import pytest
+from paths import DATA
 
 from memory_pipeline import Memory
 
-FIXTURE = Path(__file__).with_name("format_1")
+FIXTURE = DATA / "format_1"
 
 
 def answers(memory):

@@ -3,14 +3,14 @@
 import io
 import runpy
 import sys
-from pathlib import Path
 
 import pytest
 from fake_provider import Failure, FakeProvider
+from paths import ROOT
 
 from memory_pipeline import Memory
 
-EXAMPLES = Path(__file__).parent.parent / "examples"
+EXAMPLES = ROOT / "examples"
 
 
 @pytest.fixture

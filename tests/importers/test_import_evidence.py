@@ -6,15 +6,15 @@ import subprocess
 import sys
 from datetime import UTC, datetime, timedelta
 from importlib.metadata import EntryPoint
-from pathlib import Path
 
 import pytest
+from paths import DATA
 
 from memory_pipeline.errors import BadInput
 from memory_pipeline.importers import formats
 from memory_pipeline.importers.entries import Said, Write
 
-EXPORTS = Path(__file__).parent / "exports"
+EXPORTS = DATA / "exports"
 LINES = (EXPORTS / "evidence.jsonl").read_text("utf-8")
 TABLE = (EXPORTS / "evidence.csv").read_text("utf-8")
 ROWS = [json.loads(line) for line in LINES.splitlines()]

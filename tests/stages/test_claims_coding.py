@@ -2,11 +2,11 @@
 
 import tomllib
 from datetime import UTC, datetime
-from pathlib import Path
 
 import pytest
+from paths import DATA
 
-TURNS = tomllib.loads((Path(__file__).parent / "claims_coding_weeks.toml").read_text("utf-8"))["turns"]
+TURNS = tomllib.loads((DATA / "claims_coding_weeks.toml").read_text("utf-8"))["turns"]
 
 
 def conversation():

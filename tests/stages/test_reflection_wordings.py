@@ -5,7 +5,6 @@
 
 import tomllib
 from collections import defaultdict
-from pathlib import Path
 from typing import NamedTuple
 
 import pytest
@@ -16,7 +15,7 @@ from memory_pipeline import Memory
 WORDINGS = {
     kind: [[story] if isinstance(story, str) else story for story in stories]
     for name in ("reflection_wordings.toml", "reflection_casual.toml")
-    for kind, stories in tomllib.loads(Path(__file__).with_name(name).read_text("utf-8")).items()
+    for kind, stories in tomllib.loads((DATA / name).read_text("utf-8")).items()
 }
 SOON, LATER, THRICE = ["03-01", "03-12"], ["03-01", "04-12"], ["03-06", "03-20", "04-10"]
 

@@ -2,14 +2,14 @@
 
 import tomllib
 from datetime import UTC, datetime, timedelta
-from pathlib import Path
 
 import pytest
+from paths import DATA
 
 from memory_pipeline import Memory
 
 pytestmark = pytest.mark.slow
-CASES = tomllib.loads(Path(__file__).with_name("recall_wordings.toml").read_text("utf-8"))
+CASES = tomllib.loads((DATA / "recall_wordings.toml").read_text("utf-8"))
 START = datetime(2026, 1, 5, tzinfo=UTC)
 
 

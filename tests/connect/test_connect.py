@@ -10,6 +10,7 @@ import pytest
 from conftest import WORDS_ONLY
 from hypothesis import given, settings
 from hypothesis import strategies as st
+from paths import DATA
 
 from memory_pipeline import BadInput, Memory
 from memory_pipeline.connect.json_text import read_json5, rewrite_json
@@ -17,7 +18,7 @@ from memory_pipeline.importers.watching import scan
 
 pytestmark = pytest.mark.usefixtures("user_folder")
 AGENTS = ["claude-code", "codex", "openclaw", "gemini-cli", "cursor"]
-EXPORTS = Path(__file__).parent / "exports"
+EXPORTS = DATA / "exports"
 
 
 def put(path, text):

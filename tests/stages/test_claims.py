@@ -2,11 +2,11 @@
 
 import tomllib
 from datetime import UTC, datetime
-from pathlib import Path
 
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
+from paths import DATA
 
 from memory_pipeline.schema.enums import Kind, Source, Stance
 from memory_pipeline.schema.evidence import Message
@@ -16,7 +16,7 @@ from memory_pipeline.text.sentences import sentence_spans
 SAID = datetime(2026, 3, 1, 20, tzinfo=UTC)
 WORDINGS = {
     group: wordings
-    for file in sorted((Path(__file__).parent / "claims_wordings").iterdir())
+    for file in sorted((DATA / "claims_wordings").iterdir())
     for group, wordings in tomllib.loads(file.read_text("utf-8")).items()
 }
 # For the groups that a judge decides. What is exact, such as a number's conditions, must hold every time.

@@ -3,11 +3,11 @@
 import json
 import shutil
 import subprocess
-from pathlib import Path
 
 import pytest
 from conftest import WORDS_ONLY
 from filelock import FileLock
+from paths import DATA
 from servers import PATIENCE_SECONDS, eventually
 
 from memory_pipeline import Memory
@@ -15,7 +15,7 @@ from memory_pipeline.connect.background import run_in_turn
 from memory_pipeline.connect.hooks import LONGEST_OUTPUT, fitted
 
 pytestmark = pytest.mark.usefixtures("user_folder")
-TRANSCRIPT = Path(__file__).parent / "exports" / "claude-code.jsonl"
+TRANSCRIPT = DATA / "exports" / "claude-code.jsonl"
 
 
 @pytest.fixture

@@ -3,14 +3,14 @@
 import json
 import shutil
 import zipfile
-from pathlib import Path
 
 import pytest
+from paths import DATA
 
 from memory_pipeline.config import load_config
 from memory_pipeline.errors import BadInput
 
-EXPORTS = Path(__file__).parent / "exports"
+EXPORTS = DATA / "exports"
 
 
 def imported(memory, path, text, **flags):

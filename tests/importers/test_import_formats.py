@@ -3,14 +3,14 @@
 import json
 import shutil
 import zipfile
-from pathlib import Path
 
 import pytest
+from paths import DATA
 
 from memory_pipeline.errors import BadInput
 from memory_pipeline.importers.transcripts.projects import project_of
 
-EXPORTS = Path(__file__).parent / "exports"
+EXPORTS = DATA / "exports"
 
 
 def stored(memory, *fields, **scope):

@@ -2,15 +2,15 @@
 
 import subprocess
 import sys
-from pathlib import Path
 
 import pytest
+from paths import ROOT
 
 pytestmark = pytest.mark.slow
 
 
 def benchmark(script, *arguments):
-    path = Path(__file__).parent.parent / "benchmarks" / script
+    path = ROOT / "benchmarks" / script
     done = subprocess.run([sys.executable, path, *arguments], capture_output=True, text=True, timeout=1500)
     assert done.returncode == 0, done.stdout + done.stderr
     return done.stdout

@@ -10,11 +10,11 @@ from pathlib import Path
 
 import click
 import pytest
+from paths import ROOT
 
 from memory_pipeline.cli import main
 from memory_pipeline.config import load_config, setting_fields
 
-ROOT = Path(__file__).parent.parent
 PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
 
 

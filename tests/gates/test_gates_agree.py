@@ -4,9 +4,9 @@ import random
 import tomllib
 from dataclasses import dataclass, field, replace
 from datetime import UTC, datetime, timedelta
-from pathlib import Path
 
 import pytest
+from paths import DATA
 
 from memory_pipeline.gates import GATES, replay
 from memory_pipeline.schema.claims import Claim
@@ -63,7 +63,7 @@ def jumbled_messages(chance, count):
     clauses = [clause.strip() for line in CLAUSES.strip().splitlines() for clause in line.split("|")]
     sentences = [
         text.rstrip(".。")
-        for file in sorted((Path(__file__).parent / "claims_wordings").iterdir())
+        for file in sorted((DATA / "claims_wordings").iterdir())
         for wordings in tomllib.loads(file.read_text("utf-8")).values()
         for text in wordings
     ]
