@@ -272,12 +272,12 @@ def test_it_needs_a_known_agent_and_under_require_space_a_space(memory, cli, use
 
 
 SCALARS = st.none() | st.booleans() | st.integers(2, 9) | st.text('a"\\/*,}\n\u2028语', max_size=3)
-DATA = st.recursive(
+JSON_VALUES = st.recursive(
     SCALARS, lambda inner: st.lists(inner) | st.dictionaries(st.sampled_from("abc"), inner), max_leaves=8
 )
 
 
 @settings(max_examples=200, deadline=None)
-@given(DATA, DATA, st.sampled_from([None, 2, "\t"]))
+@given(JSON_VALUES, JSON_VALUES, st.sampled_from([None, 2, "\t"]))
 def test_any_json_can_be_rewritten_into_any_other(before, wanted, indent):
     assert json.loads(rewrite_json(json.dumps(before, indent=indent), wanted)) == wanted
