@@ -9,6 +9,7 @@ from typing import NamedTuple
 
 import pytest
 from homes import consolidated_home
+from paths import DATA
 
 from memory_pipeline import Memory
 

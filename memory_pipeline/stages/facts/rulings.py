@@ -31,7 +31,9 @@ class Rulings:
         if statement.stance is not Stance.SLIGHT:
             return statement
         ruled_at = min((r.observed_at for r in self.on(statement) if r.action in _KEEPING), default=None)
-        return ruled_at and replace(statement, stance=Stance.ASSERTED, known_from=max(ruled_at, statement.known_from))
+        if ruled_at is None:
+            return None
+        return replace(statement, stance=Stance.ASSERTED, known_from=max(ruled_at, statement.known_from))
 
     def on(self, statement: Statement) -> list[Ruling]:
         """The rulings about a statement, in the order made.
