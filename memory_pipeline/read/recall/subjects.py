@@ -76,7 +76,7 @@ class Subjects:
         return other if other.is_name or len(self._paired(other)) == 1 else None
 
     def _paired(self, person: Mention) -> dict[str, Mention]:
-        paired: dict[str, str] = {}
+        paired: dict[str, Mention] = {}
         for place in self._holders(person.word)[:MOST_READ].tolist():
             text = self._text(place)
             if person.is_name and not mentions.relations(text):

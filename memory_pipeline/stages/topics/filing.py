@@ -27,7 +27,7 @@ _PLAINLY_HARMLESS = 0.1
 _SURE = 0.85
 # Better to keep a harmless fact out of a brief than to let a private one in.
 _SHOWS_FROM = dict.fromkeys(Trait, 0.3) | {Trait.OPENS_LOOP: 0.5, Trait.SENSITIVE: 0.2}
-_SENSITIVE_WITH_ITS_WORD = 0.04
+_SENSITIVE_WITH_ITS_WORD = 0.005
 _NOT_HELD = (Use.PLAN, Use.PAST, Use.VENTING, Use.HYPOTHETICAL, Use.MOMENTARY)
 
 
