@@ -8,7 +8,6 @@ from pathlib import Path
 from memory_pipeline.memory import Memory
 from memory_pipeline.schema.evidence import Message
 from memory_pipeline.schema.facts import Fact
-from memory_pipeline.schema.reflection import OPEN_STATES
 
 CONVERSATION = Path(__file__).parent / "conversation.jsonl"
 _TODAY = datetime(2026, 4, 3, 9, tzinfo=UTC)
@@ -53,8 +52,8 @@ def _guesses(messages: list[Message], facts: list[Fact]) -> list[str]:
 
 
 def _reflections(memory: Memory) -> Iterator[str]:
-    open_loops = [loop for loop in memory.loops() if loop.state in OPEN_STATES]
-    for name, rows in (("Recurs", memory.patterns()), ("Pair", memory.associations()), ("Loop", open_loops)):
+    waits = [loop for loop in memory.loops() if loop.state == "waiting"]
+    for name, rows in (("Recurs", memory.patterns()), ("Pair", memory.associations()), ("Loop", waits)):
         yield from (f"{name}: {row.wording}" for row in rows[:1])
     for forecast in memory.forecasts()[:1]:
         yield f"Forecast: {forecast.wording}"

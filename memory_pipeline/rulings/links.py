@@ -70,13 +70,13 @@ def replace_fact(home: Home, view: View, fact_id: str, log_message: Callable[[],
 
 def correct(home: Home, view: View, fact_id: str, text: str) -> str:
     """Returns the id of the message that holds the new words. It has the labels of the one that it corrects."""
+    if not isinstance(text, str) or not 0 < len(text := text.strip()) <= LONGEST_CORRECTION:
+        raise BadInput(f"The correction was not stored. Give its text in 1 to {LONGEST_CORRECTION:,} characters.")
     earlier = facts.fact_version(view, fact_id)
     if _has_ended(view, earlier):
         current = view.lookup.current(earlier)
         remedy = f"Correct {current.id}, which replaced it" if current is not earlier else "Say it anew with `remember`"
         raise BadInput(f"{fact_id} no longer holds. {remedy}.")
-    if not isinstance(text, str) or not 0 < len(text := text.strip()) <= LONGEST_CORRECTION:
-        raise BadInput(f"text: give the fact as it should read, in 1 to {LONGEST_CORRECTION:,} characters.")
     if text == earlier.quote:
         raise BadInput(f"{fact_id} says just that. To verify it, use `memory-pipeline confirm {fact_id}`.")
     source = view.quotes(claims=[earlier.claim_id])[0].message

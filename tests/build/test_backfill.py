@@ -76,7 +76,15 @@ def test_a_new_column_and_topic_backfill_to_the_rows_of_a_fresh_build(year, new_
     year.add_topic("bonsai", words=["bonsai"])
 
     plan = year.backfill("topics", dry_run=True).plan
-    assert [step.stage for step in plan] == ["topics", "facts", "patterns", "associations", "loops", "forecasts"]
+    assert [step.stage for step in plan] == [
+        "topics",
+        "links",
+        "facts",
+        "patterns",
+        "associations",
+        "loops",
+        "forecasts",
+    ]
     assert (plan[0].reason, len(plan[0].months)) == ("its schema changed", 12)
     assert year.facts("bonsai") == []  # readers keep the old snapshot
 

@@ -253,8 +253,8 @@ def test_the_look_ahead_gate_covers_fact_history(memory, monkeypatch):
 def test_the_replay_catches_a_fact_engine_that_peeks_ahead(memory, consolidate, monkeypatch):
     """The stored rows and a full replay agree here, so only a cut can tell."""
 
-    def with_hindsight(group, rulings, honest=groups.derive_versions):
-        versions = honest(group, rulings)
+    def with_hindsight(members, digest, rulings, honest=groups.derive_versions):
+        versions = honest(members, digest, rulings)
         ends = {version.id: version.valid_to for version in versions}
         return [replace(version, valid_to=ends[version.id]) for version in versions]
 

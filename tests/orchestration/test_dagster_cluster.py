@@ -85,7 +85,8 @@ def test_the_budget_holds_for_the_workers_and_the_home_together(memory, provider
     assert len(provider.calls) * (INPUT_TOKENS + OUTPUT_TOKENS) <= 12_000
 
 
-def test_a_wrong_key_costs_one_call(memory, provider, home_path, tmp_path):
+def test_a_wrong_key_costs_one_call(memory, provider, home_path, tmp_path, monkeypatch):
+    monkeypatch.setenv("FAKE_PROVIDER_KEY", "wrong")
     provider.configure(home_path)
     provider.answer = Failure(401)
 

@@ -87,7 +87,7 @@ def test_a_new_topic_changes_the_code_version_of_topics_and_nothing_upstream(mem
     memory.add_topic("bees", words=["hive"])
 
     changed = {name for name, version in versions().items() if version != before[name]}
-    assert changed == {"topics", "facts", "patterns", "associations", "loops", "forecasts", "published"}
+    assert changed == {"topics", "links", "facts", "patterns", "associations", "loops", "forecasts", "published"}
 
 
 @pytest.mark.slow

@@ -115,7 +115,7 @@ def test_no_word_of_a_message_reaches_dagsters_records_or_a_log(memory, home_pat
     memory.remember(f"I collect {MARKER}.", time="2026-03-01T09:00Z")
     memory.consolidate()
     memory.remember(f"I sold my {MARKER}.", time="2026-03-02T09:00Z")
-    monkeypatch.setattr(topics, "assign_topics", lambda claims, _: pl.Series([c.quote for c in claims]).cast(pl.Int8))
+    monkeypatch.setattr(topics, "assign_topics", lambda claims, *_: pl.Series([c.quote for c in claims]).cast(pl.Int8))
 
     with pytest.raises(RunFailed, match="`topics` failed with InvalidOperationError") as failure:
         memory.consolidate()

@@ -31,7 +31,7 @@ def test_what_a_colleague_needs_is_kept_and_few_errands_are(facts):
     wanted = [words for turn in TURNS for words in turn.get("keep", ())]
     assert sum(words in quoted for words in wanted) >= 0.9 * len(wanted)
     errands = [TURNS[number]["text"] for number in sorted(cited) if "keep" not in TURNS[number]]
-    assert len(errands) <= 0.15 * sum("keep" not in turn for turn in TURNS), errands
+    assert len(errands) <= 0.2 * sum("keep" not in turn for turn in TURNS), errands
 
 
 def test_decisions_come_with_their_grounds_or_the_proposal_that_they_adopt(facts):

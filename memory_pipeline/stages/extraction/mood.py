@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from memory_pipeline.stages.extraction.cues import Cue, captured
 from memory_pipeline.stages.extraction.passage import Passage, Range
-from memory_pipeline.stages.extraction.words import skip_lead_in
+from memory_pipeline.stages.extraction.words import has_content, skip_lead_in
 from memory_pipeline.text.sentences import CLAUSE_BREAK
 
 _QUESTIONS = Cue("mood", "questions")
@@ -61,7 +61,8 @@ def _split(text: str, body: int) -> list[Part]:
     if turn is None or _INVERTED_CONDITIONS.match(text, body):
         return [Part(0, body, len(text), Mood.STATEMENT)]
     head_end, turn_start, mood = turn
-    if head_end <= body or is_dependent or _QUESTION_TAGS.match(text, turn_start):
+    is_only_please = mood is Mood.REQUEST and not has_content(text[turn_start:])
+    if head_end <= body or is_dependent or is_only_please or _QUESTION_TAGS.match(text, turn_start):
         parts = [Part(0, body, len(text), mood)]
     else:
         parts = [Part(0, body, head_end, Mood.STATEMENT), Part(turn_start, turn_start, len(text), mood)]
