@@ -112,6 +112,7 @@ class Embedding(Section):
 class Judges(Section):
     model: str = Field(
         default="auto",
+        min_length=1,
         description="The judges' encoder: `none` for words alone, or the default embedding model's name, or a folder "
         "with a copy of it. `auto` downloads it if `embedding.model` is downloaded too.",
     )

@@ -39,6 +39,7 @@ _NEAR = 0.32  # the least cosine of a candidate
 _NEAR_A_SLIGHT_CLAIM = 0.55
 _NEARLY_AS_NEAR = 0.1  # how far a candidate may lag behind the nearest
 _FEW_CLAIMS = 30  # until a speaker has made so many, even a distant one is a candidate
+_SURE = 0.97  # about as sure as the judge gets
 _SITTING_SECONDS = 6 * 3600
 _ROWS_A_STEP = 256
 _LASTING = (Timing.PRESENT, Timing.FUTURE, Timing.CONDITIONAL)
@@ -82,7 +83,9 @@ def find_links(
     pairs = list(_candidates(said, 0 if done is None else done + 1))
     rows = sorted({row for pair in pairs for row in pair[:2]})
     sides = dict(zip(rows, map(Side._make, said[rows].select(Side._fields).iter_rows()), strict=True))
-    pairs = [pair for pair in pairs if _may_bear_on(sides[pair[0]], sides[pair[1]])]
+    pairs = [
+        (one, other, among) for one, other, among in pairs if _is_worth_asking(sides[one], sides[other], among, limits)
+    ]
     space = said["space"][0] if pairs else ""
     texts = {row: Text(space, side.evidence_id, side.quote) for row, side in sides.items()}
     answers = judges.pairs([(texts[earlier], texts[later]) for earlier, later, _ in pairs])
@@ -160,6 +163,12 @@ def _candidates(said: pl.DataFrame, first_row: int) -> Iterator[tuple[int, int, 
                 for other in nearest:
                     if cosines[nearest[0]] - cosines[other] <= _NEARLY_AS_NEAR * UNIT**2:
                         yield int(rows[other]), int(rows[at]), at
+
+
+def _is_worth_asking(earlier: Side, later: Side, among: int, limits: Thresholds) -> bool:
+    """Whether even a sure answer could make a link, against the odds of this pair."""
+    sure = (PairJudgement(_SURE, 0, 1 - _SURE), PairJudgement(0, _SURE, 1 - _SURE))
+    return _may_bear_on(earlier, later) and any(_relation(earlier, later, answer, among, limits) for answer in sure)
 
 
 def _may_bear_on(earlier: Side, later: Side) -> bool:
