@@ -8,6 +8,7 @@ that has used them would wait for those threads forever, so it is refused instea
 """
 
 import os
+import re
 import sqlite3
 import threading
 from collections.abc import Iterator
@@ -18,6 +19,7 @@ from weakref import WeakSet
 from memory_pipeline.errors import HomeError
 
 _WAIT_SECONDS = 30  # for other threads to finish with their connections
+_POLARS_WORKER = re.compile(rb"polars-\d")  # any of them, since each takes its name only when it first runs
 _REMEDY = (
     'Start workers with "spawn" (`multiprocessing.get_context("spawn")`), or fork before the first use of the memory '
     "(for gunicorn, without --preload)."
@@ -123,7 +125,7 @@ def _polars_has_threads() -> bool:
     """The program may have used Polars itself. Only Linux tells."""
     for name in Path("/proc/self/task").glob("*/comm"):
         with suppress(OSError):
-            if name.read_bytes() == b"polars-0\n":
+            if _POLARS_WORKER.match(name.read_bytes()):
                 return True
     return False
 

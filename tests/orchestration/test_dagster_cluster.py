@@ -189,7 +189,7 @@ def test_a_cluster_that_loses_a_worker_gets_the_facts_of_a_local_run(
         provider.configure(tmp_path / "local")
         local.ingest(MESSAGES)
         texts_embedded = local.consolidate().stages["search_index"].counts["embedded"]
-        expected = local.facts(known_at="2027-01-01")
+        expected = local.facts(known_at="2027-01-01", history=True)
 
     with open_instance(memory._home):  # creates its files
         pass
@@ -237,7 +237,7 @@ def test_a_cluster_that_loses_a_worker_gets_the_facts_of_a_local_run(
 
         assert job.wait(PATIENCE_SECONDS) == 0, (logs / "job.log").read_text()
 
-    assert memory.facts(known_at="2027-01-01") == expected
+    assert memory.facts(known_at="2027-01-01", history=True) == expected
     assert len(expected) == len(MESSAGES)
     stages = memory.status().last_run.stages
     assert (stages["search_index"].counts["embedded"], stages["search_index"].counts["reused"]) == (0, texts_embedded)

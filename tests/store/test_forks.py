@@ -21,6 +21,7 @@ home, forking = sys.argv[1], multiprocessing.get_context("fork")
 def finish(*children):
     for child in children:
         child.join(120)
+        child.kill()  # one that hangs must fail the test, not hold it up
         assert child.exitcode == 0, child.exitcode
 """
 
@@ -94,7 +95,7 @@ def test_a_fork_beside_writing_threads_loses_nothing(home_path):
         ("import polars", "1"),
         ("memory.recall('Lyon')", "spawn"),
         pytest.param(
-            "import polars; polars.Series([2, 1]).sort()",
+            "import polars; polars.LazyFrame({'n': range(99_999)}).group_by('n').len().collect()",
             "spawn",
             marks=pytest.mark.skipif(sys.platform != "linux", reason="only Linux names threads"),
         ),
