@@ -78,7 +78,7 @@ def replay(home: Home, messages: Sequence[Message]) -> Iterator[Claim | Quaranti
 
 
 def merge(local: Sequence[Claim], proposed: Sequence[Claim]) -> list[Claim]:
-    """A model adds claims, and files those that the rules couldn't, but never undoes what the rules understood.
+    """A model adds claims, and files those that the parser couldn't, but never undoes what the parser understood.
 
     A local claim that stands keeps its `known_from`, which is earlier than the end of the model's batch.
     """
