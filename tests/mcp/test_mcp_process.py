@@ -62,7 +62,7 @@ def test_an_agent_remembers_recalls_at_once_and_later_finds_the_fact_with_its_ch
 
 def test_standard_output_is_protocol_alone_and_leaving_starts_the_last_run(home_path, tmp_path):
     hello = {"protocolVersion": "2025-06-18", "capabilities": {}, "clientInfo": {"name": "test", "version": "1"}}
-    # The masked key makes the engine print a notice.
+    # The masked key makes the engine give a notice, which belongs in the reply.
     stored = {"text": "我住在杭州。My key is sk-proj-Zx81kq0Pw7LmN4vB2cD9eF6gH3jR5tY0uI.", "role": "user"}
     requests = [
         {"id": 1, "method": "initialize", "params": hello},
@@ -79,6 +79,6 @@ def test_standard_output_is_protocol_alone_and_leaving_starts_the_last_run(home_
 
     assert [(reply["id"], "result" in reply) for reply in map(json.loads, lines)] == [(1, True), (2, True)]
     assert (rest, server.returncode) == (b"", 0)
-    assert errors.decode().strip() == "Credentials masked: 1."
+    assert b"Credentials masked: 1." in lines[-1] and errors == b""
     with Memory(home_path) as memory:
         assert eventually(lambda: memory.facts("residence"))[0].quote == "我住在杭州。"
