@@ -23,7 +23,7 @@ from memory_pipeline.stages.statements import SAID_ORDER
 from memory_pipeline.stages.vocabulary import Vocabulary
 from memory_pipeline.text.terms import fold, terms
 
-VERSION = 1
+VERSION = 3
 
 
 class Thresholds(NamedTuple):
@@ -40,6 +40,8 @@ _NEAR_A_SLIGHT_CLAIM = 0.55
 _NEARLY_AS_NEAR = 0.1  # how far a candidate may lag behind the nearest
 _FEW_CLAIMS = 30  # until a speaker has made so many, even a distant one is a candidate
 _SURE = 0.97  # about as sure as the judge gets
+_TERSE_BYTES = 110
+_A_HANDFUL = 5  # among more claims than this, a judge alone supersedes nothing
 _SITTING_SECONDS = 6 * 3600
 _ROWS_A_STEP = 256
 _LASTING = (Timing.PRESENT, Timing.FUTURE, Timing.CONDITIONAL)
@@ -188,7 +190,7 @@ def _relation(
     score = _weighed(answer.replaces, 1.0 if answer.is_final else by_chance * _prior(earlier, later, among))
     if score < limits.may_replace:
         return None
-    is_plain = answer.is_final or among <= _FEW_CLAIMS or _shows_a_change(earlier, later)
+    is_plain = answer.is_final or among <= _A_HANDFUL or _shows_a_change(earlier, later)
     is_sure = score >= limits.replaces and earlier.timing in _LASTING and is_plain
     return Relation.REPLACES if is_sure else Relation.MAY_REPLACE, score
 
@@ -196,7 +198,10 @@ def _relation(
 def _shows_a_change(earlier: Side, later: Side) -> bool:
     """Among many claims, only a statement that announces a change or drops the old number may supersede."""
     before, after = (set(_NUMBER.findall(side.quote)) for side in (earlier, later))
-    return later.stance == Stance.ASSERTED and (Trait.CHANGE in later.traits or bool(before and not before & after))
+    # A long sentence says several things, and the change that it announces is often to another of them.
+    is_terse = max(len(side.quote.encode(errors="replace")) for side in (earlier, later)) <= _TERSE_BYTES
+    announces = is_terse and Trait.CHANGE in later.traits
+    return later.stance == Stance.ASSERTED and (announces or bool(before and not before & after))
 
 
 def _weighed(probability: float, factor: float) -> float:

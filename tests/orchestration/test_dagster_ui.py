@@ -71,6 +71,7 @@ def page(ui):
 
 
 def photograph_graph(page, path):
+    page.set_viewport_size({"width": 2400, "height": 2900})
     page.goto("/asset-groups")
     page.get_by_role("button", name="Materialize all").wait_for()
     page.keyboard.press("Alt+e")  # expands the groups
@@ -113,6 +114,7 @@ def test_a_person_browses_the_graph_reads_a_check_and_launches_a_backfill(ui, pa
 
     if screenshot := os.environ.get("GRAPH_SCREENSHOT"):  # for the README
         photograph_graph(page, screenshot)
+        pytest.skip("only the picture was asked for")
 
     page.goto(f"/asset-groups~{quote('key:topics+')}")
     backfill_button = page.get_by_role("button", name="Materialize all")
