@@ -64,9 +64,12 @@ class Side(NamedTuple):
     object: str | None
     traits: list[str]
     worth: float | None
-    conversation: str | None
     observed_at: int
     period_start: int | None
+
+    @property
+    def numbers(self) -> set[str]:
+        return set(_NUMBER.findall(self.quote))
 
 
 def find_links(
@@ -123,7 +126,7 @@ def _in_order_known(
     evidence: pl.DataFrame, claims: pl.DataFrame, topics: pl.DataFrame, vocabulary: Vocabulary
 ) -> pl.DataFrame:
     """A row for each thing said that can be linked. `search_digest` stands for its claim and all before it."""
-    messages = evidence.sort(SAID_ORDER).select("author", "project", "conversation", evidence_id="id")
+    messages = evidence.sort(SAID_ORDER).select("author", "project", evidence_id="id")
     linkable = claims.filter(pl.col("stance").is_in(_LINKABLE), ~pl.col("inferred"))
     linkable = linkable.filter(pl.col("worth").fill_null(1).ge(WORTH_A_LINK) | pl.col("stance").ne(Stance.ANSWER.value))
     personal = [key for key, topic in vocabulary.items() if topic.personal]
@@ -197,11 +200,12 @@ def _relation(
 
 def _shows_a_change(earlier: Side, later: Side) -> bool:
     """Among many claims, only a statement that announces a change or drops the old number may supersede."""
-    before, after = (set(_NUMBER.findall(side.quote)) for side in (earlier, later))
     # A long sentence says several things, and the change that it announces is often to another of them.
     is_terse = max(len(side.quote.encode(errors="replace")) for side in (earlier, later)) <= _TERSE_BYTES
     announces = is_terse and Trait.CHANGE in later.traits
-    return later.stance == Stance.ASSERTED and (announces or bool(before and not before & after))
+    return later.stance == Stance.ASSERTED and (
+        announces or bool(earlier.numbers and not earlier.numbers & later.numbers)
+    )
 
 
 def _weighed(probability: float, factor: float) -> float:
@@ -214,7 +218,7 @@ def _prior(earlier: Side, later: Side, among: int) -> float:
     factors = [
         (earlier.timing not in _LASTING, 0.25),  # what happened stays true
         (later.timing == Timing.OCCASION and not tells_of_change, 0.5),
-        (among > _FEW_CLAIMS and not (tells_of_change or _NUMBER.search(later.quote)), _FEW_CLAIMS / among),
+        (among > _FEW_CLAIMS and not (tells_of_change or later.numbers), _FEW_CLAIMS / among),
         (later.observed_at - earlier.observed_at < _SITTING_SECONDS and not tells_of_change, 0.1),
     ]
     return _credit(earlier, later, among) * math.prod(factor for applies, factor in factors if applies)
@@ -228,10 +232,9 @@ def _credit(earlier: Side, later: Side, among: int) -> float:
 
 def _can_be_one(earlier: Side, later: Side) -> bool:
     """Merging shows one quote for both, so the later must hold no other subject, number, date or further part."""
-    numbers = [set(_NUMBER.findall(side.quote)) for side in (earlier, later)]
     is_other_occasion = earlier.timing != Timing.PRESENT and earlier.period_start != later.period_start
     alike = earlier.subject == later.subject and earlier.stance == Stance.ASSERTED and later.parts == 1
-    return alike and numbers[1] <= numbers[0] and not is_other_occasion
+    return alike and later.numbers <= earlier.numbers and not is_other_occasion
 
 
 def _consistent(later: Side, linked: Sequence[tuple[Side, Relation, float]]) -> Iterator[tuple[Side, Relation, float]]:
