@@ -4,8 +4,8 @@ from collections.abc import Iterable
 
 import polars as pl
 
+from memory_pipeline.build.derive.stage_inputs import Space
 from memory_pipeline.build.fact_counts import tally_facts
-from memory_pipeline.build.inputs import Space
 from memory_pipeline.build.stage import Revision, stage
 from memory_pipeline.judges import Judges
 from memory_pipeline.llm.pairs import Verdicts, judges_pairs

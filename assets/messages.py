@@ -6,8 +6,8 @@ from functools import partial
 import polars as pl
 
 from memory_pipeline import judges
-from memory_pipeline.build.extractor import extract, own_version
-from memory_pipeline.build.inputs import Batch
+from memory_pipeline.build.derive.extractor import extract, own_version
+from memory_pipeline.build.derive.stage_inputs import Batch
 from memory_pipeline.build.stage import stage
 from memory_pipeline.llm import replay
 from memory_pipeline.schema.claims import Assignment, Claim, Extraction, Quarantined

@@ -30,7 +30,7 @@ chance, size = np.random.default_rng(0), len(encode_question(Embedding(), "size"
 vectors = lambda _, texts: chance.integers(-127, 128, (len(texts), size), np.int8)
 with Memory(home) as memory:
     if memory.ingest(workload.messages(count)).added:
-        with patch("memory_pipeline.build.embedding.encode_passages", vectors):
+        with patch("memory_pipeline.build.derive.embedding.encode_passages", vectors):
             memory.consolidate()
     for question in sys.stdin:
         start = time.process_time()

@@ -29,7 +29,7 @@ def built(home: Path, messages: Iterable[dict[str, str]], config: str = "") -> M
         home.mkdir(parents=True)
         (home / "config.toml").write_text(config)
         random_vectors = lambda _, texts: chance.integers(-127, 128, (len(texts), size), np.int8)  # noqa: E731
-        with Memory(home) as memory, patch("memory_pipeline.build.embedding.encode_passages", random_vectors):
+        with Memory(home) as memory, patch("memory_pipeline.build.derive.embedding.encode_passages", random_vectors):
             memory.ingest(messages)
             run_engine(memory._home)
     return Memory(home)

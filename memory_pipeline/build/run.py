@@ -10,14 +10,16 @@ from typing import Self
 import polars as pl
 
 from memory_pipeline import judges, progress
-from memory_pipeline.build import checking, linking, volume, workfile
-from memory_pipeline.build.deriving import Deriver
-from memory_pipeline.build.early_embedding import EarlyEmbedding
-from memory_pipeline.build.embedding import SpacePassages, embed_missing, vector_store
-from memory_pipeline.build.fact_ids import record_fact_ids
-from memory_pipeline.build.failure import clear_failure, record_failure
+from memory_pipeline.build import work_database
+from memory_pipeline.build.derive import link_candidates
+from memory_pipeline.build.derive.deriver import Deriver
+from memory_pipeline.build.derive.early_embedding import EarlyEmbedding
+from memory_pipeline.build.derive.embedding import SpacePassages, embed_missing, vector_store
+from memory_pipeline.build.forget.purge import purge, purge_if_free
 from memory_pipeline.build.graph import STAGES
-from memory_pipeline.build.purge import purge, purge_if_free
+from memory_pipeline.build.publish import gate_runner, volume_check
+from memory_pipeline.build.publish.fact_ids import record_fact_ids
+from memory_pipeline.build.publish.last_failure import clear_failure, record_failure
 from memory_pipeline.build.staleness import NEW_ENTRIES, VECTORS, StalePart, summarise
 from memory_pipeline.errors import Damaged, GateFailed, HomeError, Offence, RunFailed, explain
 from memory_pipeline.llm.leases import new_run_id
@@ -39,7 +41,7 @@ class Run:
     def __init__(self, home: Home, connect: Connect | None = None, *, accept_volume: bool = False) -> None:
         self.home = home
         self.touched: dict[str, Counter[str]] = defaultdict(Counter)  # by stage and month, the spaces redone
-        self.falls: list[volume.Fall] = []  # as of the last check of `facts`
+        self.falls: list[volume_check.Fall] = []  # as of the last check of `facts`
         self._connect = connect
         self._accept_volume = accept_volume
         self._extra: tuple[object, list[Offence]] | None = None
@@ -84,13 +86,13 @@ class Run:
         if not judges_pairs(self.home.config):
             return {}
         with self._working() as deriver:
-            queued = linking.queue_candidates(deriver)
+            queued = link_candidates.queue_candidates(deriver)
         if not queued:
             return {}
         self.release()
         cost = judge_pending(self.home, model_run)
         with self._working() as deriver:
-            linking.take_in_verdicts(deriver)
+            link_candidates.take_in_verdicts(deriver)
         return {"queued": queued, **cost}
 
     def count_months(self, stage: str, months: Collection[str]) -> dict[str, dict[str, int]]:
@@ -128,9 +130,9 @@ class Run:
     def check(self, tables: Collection[str] = STAGES) -> list[Offence]:
         """What the built-in gates refuse in these tables."""
         with self._working() as deriver:
-            offences = checking.check(deriver, tables)
+            offences = gate_runner.check(deriver, tables)
             if "facts" in tables:
-                self.falls = volume.falls(deriver)
+                self.falls = volume_check.falls(deriver)
                 offences += [fall.as_offence() for fall in self.falls if fall.blocks and not self._accept_volume]
             return offences
 
@@ -146,7 +148,7 @@ class Run:
                 return []
             asked = deriver.digest(), self.home.config.gates
             if self._extra is None or self._extra[0] != asked:
-                self._extra = asked, checking.check_extra(deriver)
+                self._extra = asked, gate_runner.check_extra(deriver)
             return self._extra[1]
 
     def publish(self) -> dict[str, int]:
@@ -178,7 +180,7 @@ class Run:
                 lock = RunLock(self.home)
                 lock.acquire()
                 self._lock = lock
-                workfile.heal(self.home)
+                work_database.heal(self.home)
             if self._deriver is None:
                 judges.prepare(self.home.config)
                 purge(self.home)
@@ -244,7 +246,7 @@ class Run:
         work = self.home.work_file
         compact_bytes = current.compact_bytes if current else work.stat().st_size
         if work.stat().st_size > _GROWTH_BEFORE_COMPACTING * compact_bytes:
-            workfile.compact(self.home)
+            work_database.compact(self.home)
             compact_bytes = work.stat().st_size
         name, store = self._snapshots.new_name(), vector_store(self.home)
         try:

@@ -68,6 +68,6 @@ CALLS = {
         Call("correct", "POST", "facts/{fact_id}/correct", Scope.OWNER, _FACT),
         Call("dismiss", "POST", "review/{id}/dismiss", Scope.OWNER),
         Call("close_loop", "POST", "loops/{loop_id}/close", Scope.OWNER, "schema.reflection:Loop"),
-        Call("forget", "POST", "forget", Scope.OWNER, "build.forgetting:Forgotten"),
+        Call("forget", "POST", "forget", Scope.OWNER, "build.forget.erase:Forgotten"),
     )
 }

@@ -27,10 +27,10 @@ from memory_pipeline.store.home import Clock, Home
 if TYPE_CHECKING:
     import polars as pl
 
-    from memory_pipeline.build.backfill import Backfill
-    from memory_pipeline.build.forgetting import Forgotten
-    from memory_pipeline.build.recovery import Recovery
-    from memory_pipeline.build.verify import Verification
+    from memory_pipeline.build.forget.erase import Forgotten
+    from memory_pipeline.build.maintenance.backfill import Backfill
+    from memory_pipeline.build.maintenance.recover import Recovery
+    from memory_pipeline.build.maintenance.verify import Verification
     from memory_pipeline.connect.settings import Connection
     from memory_pipeline.importers.finding_secrets import Secret
     from memory_pipeline.importers.report import IngestReport
@@ -74,7 +74,7 @@ class Memory:
         self._opened_reader: Reader | None = None
         self._opening = threading.Lock()
         if not self._home.log.lost and erasure.is_purge_owed(self._home.log):  # the last one was killed, or failed
-            from memory_pipeline.build.purge import try_purge
+            from memory_pipeline.build.forget.purge import try_purge
 
             try_purge(self._home)
         self._background: Background | None = None
@@ -227,7 +227,7 @@ class Memory:
 
         The result lists the replies and notes that repeat their words. With `echoes`, those are erased too.
         """
-        from memory_pipeline.build.forgetting import Selection, forget
+        from memory_pipeline.build.forget.erase import Selection, forget
 
         zone = time_zone(self._home.config.timezone)
         selection = Selection(
@@ -619,7 +619,7 @@ class Memory:
         A snapshot is published whole, so the run also covers what is new in spaces other than `space`.
         `accept_volume` publishes even if nearly all of a space's facts would go.
         """
-        from memory_pipeline.build.retention import forget_expired
+        from memory_pipeline.build.forget.retention import forget_expired
         from memory_pipeline.importers.watching import scan
         from memory_pipeline.orchestration.runs import run_job
 
@@ -646,7 +646,7 @@ class Memory:
 
         `dry_run` only plans. `preview` derives in a copy, and gives the changes without publishing them.
         """
-        from memory_pipeline.build.backfill import backfill
+        from memory_pipeline.build.maintenance.backfill import backfill
 
         return backfill(
             self._home, stage, first_month, last_month, dry_run=dry_run, preview=preview, run=self.consolidate
@@ -654,7 +654,7 @@ class Memory:
 
     def rollback(self) -> "HomeStatus":
         """Return readers to the snapshot before the last. No run starts by itself until you have started one."""
-        from memory_pipeline.build.rollback import roll_back
+        from memory_pipeline.build.maintenance.rollback import roll_back
 
         roll_back(self._home)
         return self.status()
@@ -667,7 +667,7 @@ class Memory:
 
     def verify(self) -> "Verification":
         """Rebuild from the log in a scratch folder, run the gates, and compare with what is published."""
-        from memory_pipeline.build.verify import verify
+        from memory_pipeline.build.maintenance.verify import verify
 
         return verify(self._home)
 
@@ -679,7 +679,7 @@ class Memory:
 
     def recover(self) -> "Recovery":
         """Copy messages out of the last snapshot into a log that is missing, empty or older. Then run."""
-        from memory_pipeline.build.recovery import recover
+        from memory_pipeline.build.maintenance.recover import recover
 
         if self._opened_reader:
             self._opened_reader.release()

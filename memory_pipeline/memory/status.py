@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from typing import TypeVar
 
 from memory_pipeline.build import status
-from memory_pipeline.build.failure import standing_failure
+from memory_pipeline.build.publish.last_failure import standing_failure
 from memory_pipeline.build.status import LogCounts, Published, Waiting
 from memory_pipeline.errors import BadInput, Damaged, LogLost
 from memory_pipeline.llm.work import QueueStatus, queue_status

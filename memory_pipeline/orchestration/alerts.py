@@ -6,7 +6,7 @@ from typing import Any
 import dagster as dg
 import httpx2
 
-from memory_pipeline.build.failure import record_failure, standing_failure
+from memory_pipeline.build.publish.last_failure import record_failure, standing_failure
 from memory_pipeline.build.staleness import unpublished
 from memory_pipeline.orchestration.materializing import CATCH_UP_TAG
 from memory_pipeline.orchestration.run_failures import RunFailures, failures_of

@@ -5,7 +5,7 @@ from dataclasses import asdict
 
 import dagster as dg
 
-from memory_pipeline.build.volume import Fall
+from memory_pipeline.build.publish.volume_check import Fall
 from memory_pipeline.errors import GateFailed, Offence
 
 _WARN, _ERROR = dg.AssetCheckSeverity.WARN, dg.AssetCheckSeverity.ERROR

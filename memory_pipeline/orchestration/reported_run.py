@@ -15,7 +15,7 @@ import dagster as dg
 from dagster_duckdb import DuckDBResource
 from duckdb import DuckDBPyConnection
 
-from memory_pipeline.build.failure import record_failure
+from memory_pipeline.build.publish.last_failure import record_failure
 from memory_pipeline.build.run import Run
 from memory_pipeline.errors import VOLUME, GateFailed, MemoryPipelineError, Offence
 from memory_pipeline.llm.leases import new_run_id

@@ -5,9 +5,9 @@ from typing import NamedTuple
 
 import dagster as dg
 
-from memory_pipeline.build.failure import standing_failure
-from memory_pipeline.build.retention import forget_expired
-from memory_pipeline.build.rollback import is_rolled_back
+from memory_pipeline.build.forget.retention import forget_expired
+from memory_pipeline.build.maintenance.rollback import is_rolled_back
+from memory_pipeline.build.publish.last_failure import standing_failure
 from memory_pipeline.build.staleness import unpublished
 from memory_pipeline.build.status import overdue
 from memory_pipeline.errors import BadInput

@@ -73,8 +73,8 @@ class Worker:
         return home
 
     def _catch_up(self, home: Home, order: Order, outcome: Outcome) -> None:
-        from memory_pipeline.build.retention import forget_expired
-        from memory_pipeline.build.rollback import is_rolled_back
+        from memory_pipeline.build.forget.retention import forget_expired
+        from memory_pipeline.build.maintenance.rollback import is_rolled_back
         from memory_pipeline.build.run import run_engine
         from memory_pipeline.build.staleness import unpublished
         from memory_pipeline.importers.watching import scan

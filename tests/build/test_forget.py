@@ -115,7 +115,7 @@ def test_during_a_run_forget_returns_at_once_and_that_run_purges_before_it_publi
 
 def test_a_purge_that_was_cut_short_is_finished_by_the_next_start(memory, secret, monkeypatch):
     with monkeypatch.context() as patch:
-        patch.setattr("memory_pipeline.build.forgetting.try_purge", lambda home: False)
+        patch.setattr("memory_pipeline.build.forget.erase.try_purge", lambda home: False)
         memory.forget(secret)
     assert traces(memory.home)
 

@@ -7,7 +7,7 @@ import pytest
 from conftest import WORDS_ONLY, Clock
 
 from memory_pipeline import BadInput, Memory
-from memory_pipeline.build.retention import forget_expired
+from memory_pipeline.build.forget.retention import forget_expired
 
 ROWS = [
     {"id": "lyon", "time": "2026-01-01", "text": "I live in Lyon.", "conversation": "a", "tags": ["home", "old"]},

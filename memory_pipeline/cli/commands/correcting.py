@@ -14,7 +14,7 @@ from memory_pipeline.errors import BadInput
 from memory_pipeline.memory import Memory
 
 if TYPE_CHECKING:
-    from memory_pipeline.build.forgetting import Forgotten
+    from memory_pipeline.build.forget.erase import Forgotten
 
 _SHOWN = 20
 

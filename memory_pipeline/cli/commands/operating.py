@@ -12,8 +12,8 @@ from memory_pipeline.cli.output import Output, share_in_words
 from memory_pipeline.memory import Memory
 
 if TYPE_CHECKING:
-    from memory_pipeline.build.backfill import Backfill
-    from memory_pipeline.build.verify import Verification
+    from memory_pipeline.build.maintenance.backfill import Backfill
+    from memory_pipeline.build.maintenance.verify import Verification
     from memory_pipeline.memory.status import HomeStatus
     from memory_pipeline.orchestration.reports import RunReport
 

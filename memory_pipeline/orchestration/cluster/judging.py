@@ -9,10 +9,10 @@ from pathlib import Path
 import numpy as np
 
 from memory_pipeline import judges
+from memory_pipeline.build.derive.link_candidates import spaces_to_link
 from memory_pipeline.build.graph import STAGES
-from memory_pipeline.build.linking import spaces_to_link
-from memory_pipeline.build.locking import holding_run_lock
-from memory_pipeline.build.preview import in_a_copy
+from memory_pipeline.build.maintenance.preview import in_a_copy
+from memory_pipeline.build.maintenance.run_lock import holding_run_lock
 from memory_pipeline.build.staleness import unpublished
 from memory_pipeline.config import Embedding
 from memory_pipeline.embedding import ModelUnavailable

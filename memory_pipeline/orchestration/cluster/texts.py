@@ -8,7 +8,13 @@ from pathlib import Path
 
 import numpy as np
 
-from memory_pipeline.build.embedding import MissingText, SpacePassages, missing_batches, store_vectors, vector_store
+from memory_pipeline.build.derive.embedding import (
+    MissingText,
+    SpacePassages,
+    missing_batches,
+    store_vectors,
+    vector_store,
+)
 from memory_pipeline.build.staleness import VECTORS, unpublished
 from memory_pipeline.config import Embedding
 from memory_pipeline.embedding import ModelUnavailable, Vectors, encode_passages

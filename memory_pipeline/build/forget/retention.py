@@ -3,7 +3,7 @@
 from datetime import timedelta
 
 from memory_pipeline import progress
-from memory_pipeline.build.purge import purge_if_free
+from memory_pipeline.build.forget.purge import purge_if_free
 from memory_pipeline.schema.enums import Action, Origin
 from memory_pipeline.schema.evidence import Span
 from memory_pipeline.schema.times import to_micros

@@ -4,11 +4,13 @@ import shutil
 from collections.abc import Collection, Iterator
 from contextlib import contextmanager
 
-from memory_pipeline.build import changes, checking, volume, workfile
-from memory_pipeline.build.changes import FactChange
-from memory_pipeline.build.deriving import Deriver
+from memory_pipeline.build import work_database
+from memory_pipeline.build.derive.deriver import Deriver
 from memory_pipeline.build.graph import STAGES
-from memory_pipeline.build.locking import holding_run_lock
+from memory_pipeline.build.maintenance import row_changes
+from memory_pipeline.build.maintenance.row_changes import FactChange
+from memory_pipeline.build.maintenance.run_lock import holding_run_lock
+from memory_pipeline.build.publish import gate_runner, volume_check
 from memory_pipeline.errors import Offence
 from memory_pipeline.store.home import Home
 from memory_pipeline.store.tables import Tables
@@ -21,17 +23,19 @@ def preview_backfill(home: Home, stage: str, months: Collection[str]) -> tuple[l
         deriver.restate(stage, months)
         for name in STAGES:
             deriver.derive(name, marks=marks)
-        offences = checking.check(deriver, STAGES) + checking.check_extra(deriver)
-        offences += [fall.as_offence() for fall in volume.falls(deriver) if fall.blocks]
-        return changes.fact_changes(changes.published_facts(home), changes.latest_facts(deriver.tables)), offences
+        offences = gate_runner.check(deriver, STAGES) + gate_runner.check_extra(deriver)
+        offences += [fall.as_offence() for fall in volume_check.falls(deriver) if fall.blocks]
+        return row_changes.fact_changes(
+            row_changes.published_facts(home), row_changes.latest_facts(deriver.tables)
+        ), offences
 
 
 @contextmanager
 def in_a_copy(home: Home) -> Iterator[Deriver]:
     """Under the run lock. The copy is deleted afterwards."""
     with holding_run_lock(home):
-        workfile.heal(home)
-        copy = workfile.scratch(home) / "preview.duckdb"
+        work_database.heal(home)
+        copy = work_database.scratch(home) / "preview.duckdb"
         if home.work_file.exists():
             shutil.copyfile(home.work_file, copy)
         with Tables(copy) as tables:

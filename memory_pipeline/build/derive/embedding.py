@@ -9,7 +9,7 @@ import numpy as np
 import polars as pl
 
 from memory_pipeline import progress
-from memory_pipeline.build.early_embedding import EarlyEmbedding
+from memory_pipeline.build.derive.early_embedding import EarlyEmbedding
 from memory_pipeline.config import Embedding
 from memory_pipeline.embedding import ModelUnavailable, Vectors, encode_passages
 from memory_pipeline.stages.search import embedded_texts

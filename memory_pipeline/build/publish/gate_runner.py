@@ -6,7 +6,7 @@ from collections.abc import Collection
 import polars as pl
 
 from memory_pipeline import gates, progress
-from memory_pipeline.build.deriving import Deriver
+from memory_pipeline.build.derive.deriver import Deriver
 from memory_pipeline.build.graph import ancestors
 from memory_pipeline.errors import MemoryPipelineError, Offence, RunFailed
 from memory_pipeline.gates.extra import run_extra_gate

@@ -2,9 +2,9 @@
 
 from collections.abc import Iterator
 
-from memory_pipeline.build.deriving import Deriver
+from memory_pipeline.build.derive.deriver import Deriver
+from memory_pipeline.build.derive.stage_inputs import Space
 from memory_pipeline.build.graph import STAGES
-from memory_pipeline.build.inputs import Space
 from memory_pipeline.build.staleness import cut_of
 from memory_pipeline.judges import Judges
 from memory_pipeline.llm.pairs import Verdicts

@@ -7,11 +7,11 @@ from dataclasses import replace
 import polars as pl
 
 from memory_pipeline import progress
-from memory_pipeline.build import workfile
-from memory_pipeline.build.deriving import Deriver
-from memory_pipeline.build.embedding import vector_store
-from memory_pipeline.build.fact_ids import record_fact_ids
+from memory_pipeline.build import work_database
+from memory_pipeline.build.derive.deriver import Deriver
+from memory_pipeline.build.derive.embedding import vector_store
 from memory_pipeline.build.graph import STAGES
+from memory_pipeline.build.publish.fact_ids import record_fact_ids
 from memory_pipeline.config import Embedding
 from memory_pipeline.errors import Damaged, HomeError, MemoryPipelineError
 from memory_pipeline.schema.tables import MONTHLY_TABLES, message_column
@@ -68,7 +68,7 @@ def purge(home: Home) -> bool:
             for space, hashes in step(home, forgotten, position).items():
                 kept_texts[space] |= hashes
     finally:
-        workfile.scratch(home)  # Half-written copies must not keep a full disk full.
+        work_database.scratch(home)  # Half-written copies must not keep a full disk full.
     for space, hashes in kept_texts.items():
         vector_store(home).purge(space, hashes)
         JudgementCache(home.derived).purge(space, forgotten[space])
@@ -77,12 +77,12 @@ def purge(home: Home) -> bool:
 
 
 def _purge_work(home: Home, forgotten: Forgotten, position: int) -> dict[str, set[int]]:
-    workfile.heal(home)
+    work_database.heal(home)
     if not home.work_file.exists():
         return {}
     with Tables(home.work_file) as tables:
         kept_texts = _remove(home, tables, forgotten)
-    workfile.compact(home)
+    work_database.compact(home)
     return kept_texts
 
 
@@ -91,7 +91,7 @@ def _purge_snapshots(home: Home, forgotten: Forgotten, position: int) -> dict[st
     snapshots = Snapshots(home.derived)
     try:
         if current := snapshots.current():
-            name, copy = snapshots.new_name(), workfile.scratch(home) / "snapshot.duckdb"
+            name, copy = snapshots.new_name(), work_database.scratch(home) / "snapshot.duckdb"
             shutil.copyfile(snapshots.path(current.name), copy)
             with Tables(copy) as tables:
                 tables.check_derived_from(home.log)

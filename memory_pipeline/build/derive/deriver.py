@@ -8,8 +8,15 @@ from contextlib import contextmanager
 import polars as pl
 
 from memory_pipeline import progress
+from memory_pipeline.build.derive.stage_inputs import (
+    BATCH_MESSAGES,
+    Batch,
+    Space,
+    Spaces,
+    open_spaces,
+    spaces_in_batches,
+)
 from memory_pipeline.build.graph import STAGES, dependents, fingerprints
-from memory_pipeline.build.inputs import BATCH_MESSAGES, Batch, Space, Spaces, open_spaces, spaces_in_batches
 from memory_pipeline.build.stage import Revision, Stage
 from memory_pipeline.build.staleness import VECTORS, StalePart, cut_of, stale_parts, with_vectors
 from memory_pipeline.schema.claims import Quarantined

@@ -2,7 +2,7 @@
 
 from dataclasses import replace
 
-from memory_pipeline.build.locking import holding_run_lock
+from memory_pipeline.build.maintenance.run_lock import holding_run_lock
 from memory_pipeline.errors import Damaged, RunFailed
 from memory_pipeline.schema.tables import TABLES
 from memory_pipeline.store.home import Home

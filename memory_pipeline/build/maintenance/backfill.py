@@ -5,10 +5,11 @@ from collections import defaultdict
 from collections.abc import Callable
 from dataclasses import dataclass, field
 
-from memory_pipeline.build import changes, staleness
-from memory_pipeline.build.changes import FactChange
+from memory_pipeline.build import staleness
 from memory_pipeline.build.graph import STAGES, dependents
-from memory_pipeline.build.preview import preview_backfill
+from memory_pipeline.build.maintenance import row_changes
+from memory_pipeline.build.maintenance.preview import preview_backfill
+from memory_pipeline.build.maintenance.row_changes import FactChange
 from memory_pipeline.build.run import Run
 from memory_pipeline.build.staleness import ASKED_FOR, NEW_ENTRIES
 from memory_pipeline.errors import BadArgument, BadInput, Offence
@@ -57,14 +58,16 @@ def backfill(
     if preview:
         changed, offences = preview_backfill(home, stage, months)
         return Backfill(plan=plan, estimate=estimate, changes=changed, offences=offences)
-    before = changes.published_facts(home)
+    before = row_changes.published_facts(home)
     if asks_model:
         queue_backfill(home, months)
     with Run(home) as marking:
         if not marking.is_restating(stage, months):
             marking.restate(stage, months)
     run()
-    return Backfill(plan=plan, estimate=estimate, changes=changes.fact_changes(before, changes.published_facts(home)))
+    return Backfill(
+        plan=plan, estimate=estimate, changes=row_changes.fact_changes(before, row_changes.published_facts(home))
+    )
 
 
 def _months_between(home: Home, first: str | None, last: str | None) -> list[str]:

@@ -7,8 +7,8 @@ from datetime import datetime
 from pathlib import Path
 
 from memory_pipeline import progress
-from memory_pipeline.build.echoes import Echo, find_echoes
-from memory_pipeline.build.purge import try_purge
+from memory_pipeline.build.forget.echoes import Echo, find_echoes
+from memory_pipeline.build.forget.purge import try_purge
 from memory_pipeline.errors import BadArgument, HomeError, NotFound
 from memory_pipeline.schema.enums import Action
 from memory_pipeline.schema.evidence import Message

@@ -3,8 +3,8 @@
 from collections.abc import Iterator
 from contextlib import contextmanager
 
-from memory_pipeline.build import workfile
-from memory_pipeline.build.purge import purge, purge_if_free
+from memory_pipeline.build import work_database
+from memory_pipeline.build.forget.purge import purge, purge_if_free
 from memory_pipeline.store.home import Home
 from memory_pipeline.store.lock import RunLock
 
@@ -19,7 +19,7 @@ def holding_run_lock(home: Home) -> Iterator[None]:
         yield
     finally:
         try:
-            workfile.scratch(home)
+            work_database.scratch(home)
         finally:
             lock.release()
         purge_if_free(home)

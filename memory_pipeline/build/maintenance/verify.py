@@ -2,11 +2,12 @@
 
 from dataclasses import dataclass
 
-from memory_pipeline.build import checking, workfile
-from memory_pipeline.build.changes import rows_not_in
-from memory_pipeline.build.deriving import Deriver
+from memory_pipeline.build import work_database
+from memory_pipeline.build.derive.deriver import Deriver
 from memory_pipeline.build.graph import STAGES, fingerprints
-from memory_pipeline.build.locking import holding_run_lock
+from memory_pipeline.build.maintenance.row_changes import rows_not_in
+from memory_pipeline.build.maintenance.run_lock import holding_run_lock
+from memory_pipeline.build.publish import gate_runner
 from memory_pipeline.build.staleness import NEW_ENTRIES, cut_of, stale_parts, summarise
 from memory_pipeline.errors import Offence, RunFailed
 from memory_pipeline.schema.tables import TABLES, id_column
@@ -39,7 +40,7 @@ def verify(home: Home) -> Verification:
             raise RunFailed("Nothing is published yet. Start with `memory-pipeline run`.")
         with (
             Tables(snapshots.path(snapshot.name), read_only=True) as published,
-            Tables(workfile.scratch(home) / "rebuild.duckdb") as rebuilt,
+            Tables(work_database.scratch(home) / "rebuild.duckdb") as rebuilt,
         ):
             return _compare(home, published, rebuilt)
 
@@ -55,7 +56,7 @@ def _compare(home: Home, published: Tables, rebuilt: Tables) -> Verification:
     deriver = Deriver(home, rebuilt)
     for stage in STAGES:
         deriver.derive(stage, marks=cut_of(records))
-    offences = checking.check(deriver, STAGES) + checking.check_extra(deriver)
+    offences = gate_runner.check(deriver, STAGES) + gate_runner.check_extra(deriver)
     differences = []
     for batch in deriver.spaces(sorted(rebuilt.digests(TABLES).keys() | published.digests(TABLES).keys())):
         for table, row_type in TABLES.items():

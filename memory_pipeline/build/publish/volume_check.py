@@ -6,7 +6,7 @@ published snapshot too.
 
 from typing import NamedTuple
 
-from memory_pipeline.build.deriving import Deriver
+from memory_pipeline.build.derive.deriver import Deriver
 from memory_pipeline.errors import VOLUME, Damaged, Offence
 from memory_pipeline.store.snapshots import Snapshots
 from memory_pipeline.store.tables import Tables

@@ -1,0 +1,1 @@
+"""Forgetting: erasing messages from the log, and purging all that was derived from them."""

@@ -1,0 +1,1 @@
+"""Commands that rebuild, check or repair a home."""

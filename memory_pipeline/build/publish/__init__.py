@@ -1,0 +1,1 @@
+"""What happens between deriving and the switch to a new snapshot."""
