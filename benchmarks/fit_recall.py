@@ -19,7 +19,7 @@ from convert import convert
 
 from memory_pipeline import Memory
 from memory_pipeline.build.run import run_engine
-from memory_pipeline.read.recall import meanings, rank
+from memory_pipeline.read.recall import rank, vector_scan
 from memory_pipeline.read.recall.corpus import Corpus, visible_corpus
 from memory_pipeline.read.recall.signals import WEIGHTS
 from memory_pipeline.read.recall.verdict import MAYBE, SURELY, Case, weigh
@@ -88,7 +88,7 @@ def ask_set(name: str, memory: Memory, questions: list[dict[str, Any]], *, borro
 
 
 def gather(homes: Path, folders: list[Path]) -> list[Asked]:
-    meanings.encode_question = cache(meanings.encode_question)
+    vector_scan.encode_question = cache(vector_scan.encode_question)
     asked = []
     with tempfile.TemporaryDirectory() as scratch:
         for path in Path(__file__).with_name("own_sets").glob("*.toml"):

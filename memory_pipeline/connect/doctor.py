@@ -18,7 +18,7 @@ from memory_pipeline.connect.link import HOOK_SECONDS, Link, Setup, shell_fields
 from memory_pipeline.connect.settings import Installed, installed, setup_of
 from memory_pipeline.errors import BadInput, MemoryPipelineError
 from memory_pipeline.importers.files.walking import paths_under
-from memory_pipeline.read.blocks import TAG
+from memory_pipeline.read.prompt_blocks import TAG
 from memory_pipeline.schema.evidence import DEFAULT_SPACE
 from memory_pipeline.store.home import Home
 

@@ -3,7 +3,7 @@
 from memory_pipeline.exports.redaction import Redactor
 from memory_pipeline.exports.text import visible
 from memory_pipeline.exports.timeline import Json, Timeline
-from memory_pipeline.read.review import ReviewItem, review
+from memory_pipeline.read.review_queue import ReviewItem, review
 from memory_pipeline.read.view import View
 from memory_pipeline.rulings.forecasts import record_shown
 from memory_pipeline.schema.columns import derive_id

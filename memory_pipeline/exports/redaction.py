@@ -8,7 +8,7 @@ from functools import cache, cached_property, lru_cache
 from typing import NamedTuple, TypeVar
 
 from memory_pipeline.judges.labels import Trait
-from memory_pipeline.read.facts import FactLookup
+from memory_pipeline.read.facts.lookup import FactLookup
 from memory_pipeline.read.view import Quote, View
 from memory_pipeline.schema.evidence import Message, Span, local_time
 from memory_pipeline.schema.facts import Fact, FactVersion

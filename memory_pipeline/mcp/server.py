@@ -19,7 +19,7 @@ from memory_pipeline.errors import MemoryPipelineError
 from memory_pipeline.mcp.tools import Tools
 from memory_pipeline.mcp.upkeep import Upkeep
 from memory_pipeline.memory import Memory
-from memory_pipeline.read.blocks import as_data, block
+from memory_pipeline.read.prompt_blocks import as_data, block
 
 _INSTRUCTIONS = """\
 Long-term memory of what this user has said, with dates and sources. Call `brief` when a conversation starts, unless \

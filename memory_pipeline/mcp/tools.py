@@ -8,7 +8,7 @@ from pydantic import Field
 from memory_pipeline import progress
 from memory_pipeline.errors import BadArgument, MemoryPipelineError
 from memory_pipeline.memory import Memory
-from memory_pipeline.read.blocks import as_data, block
+from memory_pipeline.read.prompt_blocks import as_data, block
 from memory_pipeline.read.recall.prompt import word_message
 from memory_pipeline.read.why import Link, Why
 from memory_pipeline.schema.enums import TRUSTED_SOURCES, Status

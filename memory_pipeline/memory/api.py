@@ -38,12 +38,12 @@ if TYPE_CHECKING:
     from memory_pipeline.memory.background import Background
     from memory_pipeline.memory.status import HomeStatus
     from memory_pipeline.orchestration.reports import RunReport
-    from memory_pipeline.read.evaluation import Evaluation
-    from memory_pipeline.read.history import Diff
-    from memory_pipeline.read.people import Person
+    from memory_pipeline.read.facts.history import Diff
+    from memory_pipeline.read.facts.people import Person
+    from memory_pipeline.read.facts.topics import TopicCount, TopicSuggestion
     from memory_pipeline.read.reader import Reader
-    from memory_pipeline.read.review import ReviewItem
-    from memory_pipeline.read.topics import TopicCount, TopicSuggestion
+    from memory_pipeline.read.recall.evaluation import Evaluation
+    from memory_pipeline.read.review_queue import ReviewItem
     from memory_pipeline.read.view import View
     from memory_pipeline.read.why import Why
     from memory_pipeline.schema.answers import Brief, Recall
@@ -356,7 +356,7 @@ class Memory:
         known_at: Time | None = None,
     ) -> "list[Fact]":
         """Every version of these facts: when it held, and when the memory believed it."""
-        from memory_pipeline.read.history import history
+        from memory_pipeline.read.facts.history import history
 
         self._mention_if_unknown(topic)
         return self._read(lambda view: history(view, topic, subject), space, project, known_at)
@@ -365,7 +365,7 @@ class Memory:
         self, since: Time, until: Time | None = None, *, space: str | None = None, project: str | None = None
     ) -> "Diff":
         """What was learnt, changed and ended between two times. `until` defaults to now."""
-        from memory_pipeline.read.history import diff
+        from memory_pipeline.read.facts.history import diff
 
         start = self._time("from", since) or self._home.now()
         return self._read(lambda view: diff(view, start), space, project, until)
@@ -388,7 +388,7 @@ class Memory:
 
     def evaluate(self, questions: str | os.PathLike[str], k: int = 10, *, space: str | None = None) -> "Evaluation":
         """Score `recall` on a JSON Lines file of questions with their evidence."""
-        from memory_pipeline.read.evaluation import evaluate
+        from memory_pipeline.read.recall.evaluation import evaluate
 
         return evaluate(self._reader, questions, space=self._space(space), k=k)
 
@@ -396,7 +396,7 @@ class Memory:
         self, *, space: str | None = None, project: str | None = None, known_at: Time | None = None
     ) -> "list[TopicCount]":
         """The vocabulary, with the number of facts on each topic."""
-        from memory_pipeline.read.topics import topic_counts
+        from memory_pipeline.read.facts.topics import topic_counts
 
         self._check_topics_file()
         return self._read(topic_counts, space, project, known_at)
@@ -405,7 +405,7 @@ class Memory:
         self, *, space: str | None = None, project: str | None = None, known_at: Time | None = None
     ) -> "list[TopicSuggestion]":
         """Keys for what gathers in `other`."""
-        from memory_pipeline.read.topics import suggest_topics
+        from memory_pipeline.read.facts.topics import suggest_topics
 
         self._check_topics_file()
         return self._read(suggest_topics, space, project, known_at)
@@ -451,7 +451,7 @@ class Memory:
         known_at: Time | None = None,
     ) -> "list[ReviewItem]":
         """Changes to the profile, disputes, doubts and held claims; with `imported`, other systems' memories."""
-        from memory_pipeline.read.review import review
+        from memory_pipeline.read.review_queue import review
 
         return self._read(lambda view: review(view, imported=imported), space, project, known_at)
 
@@ -486,7 +486,7 @@ class Memory:
         self, *, space: str | None = None, project: str | None = None, known_at: Time | None = None
     ) -> "list[Person]":
         """Whom the facts are about, each with their other names."""
-        from memory_pipeline.read.people import people
+        from memory_pipeline.read.facts.people import people
 
         return self._read(people, space, project, known_at)
 
@@ -504,7 +504,7 @@ class Memory:
 
     def sample(self, size: int, *, space: str | None = None, project: str | None = None) -> "list[Fact]":
         """Random facts for the owner to `rate`."""
-        from memory_pipeline.read.review import sample
+        from memory_pipeline.read.review_queue import sample
 
         return self._read(lambda view: sample(view, size), space, project)
 
@@ -591,7 +591,7 @@ class Memory:
 
     def ledger(self, *, space: str | None = None, project: str | None = None, known_at: Time | None = None) -> "Ledger":
         """Every logged or shown forecast, how it was settled, and the Brier scores."""
-        from memory_pipeline.read.ledger import ledger
+        from memory_pipeline.read.forecast_ledger import ledger
 
         return self._read(ledger, space, project, known_at)
 
@@ -599,7 +599,7 @@ class Memory:
         self, *, space: str | None = None, project: str | None = None, known_at: Time | None = None
     ) -> "Backtest":
         """Replay the past, forecasting each plan from what was known at the time."""
-        from memory_pipeline.read.ledger import backtest
+        from memory_pipeline.read.forecast_ledger import backtest
 
         return self._read(backtest, space, project, known_at)
 

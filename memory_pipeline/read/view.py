@@ -15,13 +15,13 @@ import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
-from memory_pipeline.read.backing import Backing, BackingTable
 from memory_pipeline.read.cache import Cache
-from memory_pipeline.read.facts import FactLookup, FactTable
+from memory_pipeline.read.facts.backing_messages import Backing, BackingTable
+from memory_pipeline.read.facts.lookup import FactLookup, FactTable
+from memory_pipeline.read.facts.neighbours import Neighbours
 from memory_pipeline.read.log_view import LogView
-from memory_pipeline.read.neighbours import Neighbours
 from memory_pipeline.read.scope import Scope
-from memory_pipeline.read.stored import Stored
+from memory_pipeline.read.stored_space import Stored
 from memory_pipeline.schema.claims import Quarantined, Statement
 from memory_pipeline.schema.enums import Action, Stance, Status
 from memory_pipeline.schema.evidence import Message, Ruling, Span

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field, replace
 from datetime import datetime
 
 from memory_pipeline.errors import NotFound
-from memory_pipeline.read.links import FactLink, links_of
+from memory_pipeline.read.facts.links import FactLink, links_of
 from memory_pipeline.read.view import Quote, View
 from memory_pipeline.schema.enums import Action
 from memory_pipeline.schema.evidence import Message

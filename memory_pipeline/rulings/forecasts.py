@@ -5,7 +5,7 @@ from datetime import datetime
 
 from memory_pipeline import progress
 from memory_pipeline.errors import BadInput, HomeError, NotFound
-from memory_pipeline.read.ledger import ledger, ledger_entry
+from memory_pipeline.read.forecast_ledger import ledger, ledger_entry
 from memory_pipeline.read.view import View
 from memory_pipeline.schema.columns import derive_id
 from memory_pipeline.schema.ledger import LedgerEntry

@@ -5,8 +5,8 @@ from dataclasses import replace
 from typing import NamedTuple
 
 from memory_pipeline.errors import BadInput, NotFound
-from memory_pipeline.read.links import ends_of
-from memory_pipeline.read.review import span_of
+from memory_pipeline.read.facts.links import ends_of
+from memory_pipeline.read.review_queue import span_of
 from memory_pipeline.read.view import View
 from memory_pipeline.rulings import facts, links
 from memory_pipeline.rulings.record import log_ruling

@@ -9,7 +9,7 @@ from mcp import Client
 from memory_pipeline.mcp.server import Server
 from memory_pipeline.mcp.tools import Tools
 from memory_pipeline.mcp.upkeep import LONGEST_WAIT_SECONDS, QUIET_SECONDS, Lull
-from memory_pipeline.read.blocks import count_tokens
+from memory_pipeline.read.prompt_blocks import count_tokens
 
 
 class Agent:

@@ -9,7 +9,7 @@ import pytest
 from paths import DATA
 
 from memory_pipeline.errors import BadInput
-from memory_pipeline.read.blocks import count_tokens
+from memory_pipeline.read.prompt_blocks import count_tokens
 
 TURNS = tomllib.loads((DATA / "weeks_of_coding.toml").read_text("utf-8"))["turns"]
 

@@ -5,7 +5,7 @@ import json
 import pytest
 
 from memory_pipeline.errors import BadInput
-from memory_pipeline.read.blocks import count_tokens
+from memory_pipeline.read.prompt_blocks import count_tokens
 
 
 def test_an_entry_has_all_that_is_needed_to_understand_it(memory, consolidate):

@@ -14,8 +14,8 @@ from memory_pipeline.cli.output import Output
 from memory_pipeline.memory import Memory
 
 if TYPE_CHECKING:
-    from memory_pipeline.read.history import Diff
-    from memory_pipeline.read.links import FactLink
+    from memory_pipeline.read.facts.history import Diff
+    from memory_pipeline.read.facts.links import FactLink
     from memory_pipeline.read.why import Link, Why
     from memory_pipeline.schema.facts import Fact
 

@@ -12,9 +12,9 @@ from memory_pipeline.cli.output import Output
 from memory_pipeline.memory import Memory
 
 if TYPE_CHECKING:
-    from memory_pipeline.read.evaluation import Evaluation
     from memory_pipeline.read.proportions import Share
     from memory_pipeline.read.recall import Hit, Recall
+    from memory_pipeline.read.recall.evaluation import Evaluation
 
 _VERDICTS = {
     "found": ("Found.", "bold green"),

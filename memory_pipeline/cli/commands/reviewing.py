@@ -13,7 +13,7 @@ from memory_pipeline.errors import BadInput
 from memory_pipeline.memory import Memory
 
 if TYPE_CHECKING:
-    from memory_pipeline.read.review import ReviewItem
+    from memory_pipeline.read.review_queue import ReviewItem
 
 _HEADINGS = {
     "profile_change": "This would change your profile",

@@ -13,7 +13,7 @@ from memory_pipeline.cli.output import Output
 from memory_pipeline.memory import Memory
 
 if TYPE_CHECKING:
-    from memory_pipeline.read.topics import TopicCount, TopicSuggestion
+    from memory_pipeline.read.facts.topics import TopicCount, TopicSuggestion
 
 
 @command("topics")

@@ -6,8 +6,8 @@ from itertools import groupby
 from operator import attrgetter
 
 from memory_pipeline.errors import BadInput
-from memory_pipeline.read.blocks import as_data, block, count_tokens
 from memory_pipeline.read.brief.entries import Entry, Heading, Need
+from memory_pipeline.read.prompt_blocks import as_data, block, count_tokens
 from memory_pipeline.text import languages
 
 # Each heading's share of a tight budget; the others have 1. What one can't use goes to the rest.

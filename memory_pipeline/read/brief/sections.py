@@ -7,14 +7,14 @@ from operator import attrgetter
 from statistics import median
 
 from memory_pipeline.read import reflection
-from memory_pipeline.read.assumptions import assumptions
+from memory_pipeline.read.agent_notes import agent_notes
 from memory_pipeline.read.brief.entries import Entry, Heading, Need
-from memory_pipeline.read.facts import freshness_after
-from memory_pipeline.read.notes import agent_notes
+from memory_pipeline.read.facts.assumptions import assumptions
+from memory_pipeline.read.facts.lookup import freshness_after
+from memory_pipeline.read.facts.wording import Note, word_speaker
 from memory_pipeline.read.recall.prompt import word_message
-from memory_pipeline.read.review import unconfirmed_imports
+from memory_pipeline.read.review_queue import unconfirmed_imports
 from memory_pipeline.read.view import View
-from memory_pipeline.read.wording import Note, word_speaker
 from memory_pipeline.schema.answers import BriefLine, Section
 from memory_pipeline.schema.claims import OTHER_TOPIC
 from memory_pipeline.schema.enums import Freshness, Kind, Source, Stance, Status

@@ -8,14 +8,14 @@
 from memory_pipeline.config import time_zone
 from memory_pipeline.errors import BadInput
 from memory_pipeline.read.recall.corpus import Corpus, visible_corpus
-from memory_pipeline.read.recall.meanings import stored_cosines
-from memory_pipeline.read.recall.memories import Memories
+from memory_pipeline.read.recall.fact_statuses import MessageStatuses
+from memory_pipeline.read.recall.hits import Memories
+from memory_pipeline.read.recall.people_mentioned import Subjects
 from memory_pipeline.read.recall.prompt import write_prompt
 from memory_pipeline.read.recall.question import read_question
 from memory_pipeline.read.recall.ranking import Ranking
 from memory_pipeline.read.recall.signals import Signals
-from memory_pipeline.read.recall.statuses import MessageStatuses
-from memory_pipeline.read.recall.subjects import Subjects
+from memory_pipeline.read.recall.vector_scan import stored_cosines
 from memory_pipeline.read.recall.verdict import judge, weigh
 from memory_pipeline.read.view import View
 from memory_pipeline.schema.answers import Hit, Recall, Verdict

@@ -8,7 +8,7 @@ import polars as pl
 import pyarrow.compute as pc
 from numpy.typing import NDArray
 
-from memory_pipeline.read.notes import IS_NOTE
+from memory_pipeline.read.agent_notes import IS_NOTE
 from memory_pipeline.schema.enums import TRUSTED_SOURCES, Source
 from memory_pipeline.schema.evidence import OWNER
 from memory_pipeline.stages.search import PEOPLE

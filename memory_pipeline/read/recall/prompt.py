@@ -4,8 +4,8 @@ from collections.abc import Sequence, Set
 from typing import Any, NamedTuple
 
 from memory_pipeline.errors import BadInput
-from memory_pipeline.read.blocks import as_data, block, count_tokens
-from memory_pipeline.read.notes import is_note
+from memory_pipeline.read.agent_notes import is_note
+from memory_pipeline.read.prompt_blocks import as_data, block, count_tokens
 from memory_pipeline.schema.answers import Verdict
 from memory_pipeline.schema.enums import Source
 from memory_pipeline.schema.evidence import Message

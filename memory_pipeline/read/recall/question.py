@@ -14,8 +14,8 @@ from memory_pipeline.judges.answers import Judgement
 from memory_pipeline.judges.words import judge_by_words
 from memory_pipeline.read.recall.corpus import Corpus
 from memory_pipeline.read.recall.index import OWNER_VOICE
+from memory_pipeline.read.recall.people_mentioned import Subjects
 from memory_pipeline.read.recall.spelling import may_stand_for
-from memory_pipeline.read.recall.subjects import Subjects
 from memory_pipeline.stages.passages import sentences
 from memory_pipeline.text import languages
 from memory_pipeline.text.kinds import Kind, asked_kinds

@@ -6,10 +6,10 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
+from memory_pipeline.read.recall.fact_statuses import MessageStatuses
 from memory_pipeline.read.recall.index import Flags, Rows, Scores
-from memory_pipeline.read.recall.second_step import SEEDS, follow
+from memory_pipeline.read.recall.query_expansion import SEEDS, follow
 from memory_pipeline.read.recall.signals import WEIGHTS, Signals
-from memory_pipeline.read.recall.statuses import MessageStatuses
 
 # So that one session can't take every place, each of its hits after the first costs more than the one before.
 CROWDING = {1: -0.1, 8: -0.6}  # by the hit after which it starts

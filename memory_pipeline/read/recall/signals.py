@@ -5,11 +5,11 @@ from functools import cached_property
 
 import numpy as np
 
-from memory_pipeline.read.backing import Backing
+from memory_pipeline.read.facts.backing_messages import Backing
 from memory_pipeline.read.recall.corpus import Corpus, TermMatch, rarity
 from memory_pipeline.read.recall.index import OWNER_VOICE, Flags, Scores
+from memory_pipeline.read.recall.people_mentioned import Subjects
 from memory_pipeline.read.recall.question import Question
-from memory_pipeline.read.recall.subjects import Subjects
 from memory_pipeline.schema.claims import OTHER_TOPIC
 from memory_pipeline.text.terms import terms
 

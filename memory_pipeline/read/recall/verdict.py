@@ -10,11 +10,11 @@ from typing import NamedTuple
 
 import numpy as np
 
-from memory_pipeline.read.recall.cover import Cover
 from memory_pipeline.read.recall.index import Rows
 from memory_pipeline.read.recall.ranking import Ranking
 from memory_pipeline.read.recall.signals import WEIGHTS, Signals
-from memory_pipeline.read.recall.whose import held
+from memory_pipeline.read.recall.term_coverage import Cover
+from memory_pipeline.read.recall.whose_experience import held
 from memory_pipeline.schema.answers import Verdict
 from memory_pipeline.text import languages
 

@@ -12,9 +12,9 @@ import polars as pl
 from numpy.typing import NDArray
 
 from memory_pipeline.judges.labels import Trait
+from memory_pipeline.read.facts.wording import Note, Others, Said, notes_on, word_fact
 from memory_pipeline.read.scope import Scope
-from memory_pipeline.read.stored import Stored
-from memory_pipeline.read.wording import Note, Others, Said, notes_on, word_fact
+from memory_pipeline.read.stored_space import Stored
 from memory_pipeline.schema.enums import Freshness, Stance, Status, Timing
 from memory_pipeline.schema.evidence import local_time
 from memory_pipeline.schema.facts import Fact, FactVersion, confidence_of, evidence_known_at, status_of

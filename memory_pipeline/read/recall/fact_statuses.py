@@ -1,6 +1,6 @@
 """What has become of a message's facts, looked up once a recall."""
 
-from memory_pipeline.read.facts import MessageStatus
+from memory_pipeline.read.facts.lookup import MessageStatus
 from memory_pipeline.read.view import View
 
 

@@ -1,10 +1,10 @@
 """Ranked messages as hits, with their facts, and the entries that a prompt needs for both."""
 
-from memory_pipeline.read.facts import MessageStatus
+from memory_pipeline.read.facts.lookup import MessageStatus
+from memory_pipeline.read.recall.fact_statuses import MessageStatuses
 from memory_pipeline.read.recall.prompt import PromptLine, word_message, word_reply
 from memory_pipeline.read.recall.ranking import Ranked, Ranking
 from memory_pipeline.read.recall.signals import Signals
-from memory_pipeline.read.recall.statuses import MessageStatuses
 from memory_pipeline.schema.answers import Hit
 from memory_pipeline.schema.evidence import Message
 from memory_pipeline.schema.facts import Fact, FactVersion

@@ -1,0 +1,1 @@
+"""Facts as a read gives them: their status, wording, history and links."""
