@@ -9,13 +9,13 @@ import dagster as dg
 from memory_pipeline.build.graph import STAGES
 from memory_pipeline.build.stage import Stage
 from memory_pipeline.build.status import overdue
-from memory_pipeline.orchestration.check_results import gate_result, overdue_result
-from memory_pipeline.orchestration.columns import column_lineage, column_schema
-from memory_pipeline.orchestration.io_manager import IO_MANAGER_KEY
-from memory_pipeline.orchestration.layout import Layout
-from memory_pipeline.orchestration.materializing import Materialized, as_metadata, materialize_stage
-from memory_pipeline.orchestration.months import add_months, month_partitions
-from memory_pipeline.orchestration.reported_run import RunResource
+from memory_pipeline.orchestration.graph.check_results import gate_result, overdue_result
+from memory_pipeline.orchestration.graph.column_metadata import column_lineage, column_schema
+from memory_pipeline.orchestration.graph.io_manager import IO_MANAGER_KEY
+from memory_pipeline.orchestration.graph.layout import Layout
+from memory_pipeline.orchestration.graph.materialize import Materialized, as_metadata, materialize_stage
+from memory_pipeline.orchestration.graph.partitions import add_months, month_partitions
+from memory_pipeline.orchestration.runs.reported_run import RunResource
 from memory_pipeline.schema.evidence import Message
 
 

@@ -11,8 +11,8 @@ import dagster as dg
 from memory_pipeline.build.graph import STAGES
 from memory_pipeline.errors import VOLUME
 from memory_pipeline.gates import CHECKED_TABLES, GATES
-from memory_pipeline.orchestration.check_results import gate_result, volume_result
-from memory_pipeline.orchestration.reported_run import RunResource
+from memory_pipeline.orchestration.graph.check_results import gate_result, volume_result
+from memory_pipeline.orchestration.runs.reported_run import RunResource
 
 _VOLUME = "No space is about to lose many of its facts. A large fall warns, and a near-total one blocks until accepted."
 

@@ -62,7 +62,7 @@ def _catch_up(home: Home) -> None:
         progress.notice(str(problem))
     forget_expired(home)
     if (unpublished(home) or has_work(home)) and not is_rolled_back(home):
-        from memory_pipeline.orchestration.runs import run_job
+        from memory_pipeline.orchestration.runs.in_process import run_job
 
         run_job(home)
 

@@ -125,7 +125,7 @@ def _brief(link: Link, setup: Setup) -> Result:
 
 
 def _transcripts(link: Link, setup: Setup) -> Result:
-    from memory_pipeline.orchestration.reports import last_run
+    from memory_pipeline.orchestration.runs.reports import last_run
 
     present = [each for each in setup.transcripts if each.exists()]
     paths = [path for each in present for path in (paths_under(each) if each.is_dir() else [each])]

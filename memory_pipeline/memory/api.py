@@ -37,7 +37,7 @@ if TYPE_CHECKING:
     from memory_pipeline.llm.costs import Costs
     from memory_pipeline.memory.background import Background
     from memory_pipeline.memory.status import HomeStatus
-    from memory_pipeline.orchestration.reports import RunReport
+    from memory_pipeline.orchestration.runs.reports import RunReport
     from memory_pipeline.read.facts.history import Diff
     from memory_pipeline.read.facts.people import Person
     from memory_pipeline.read.facts.topics import TopicCount, TopicSuggestion
@@ -621,7 +621,7 @@ class Memory:
         """
         from memory_pipeline.build.forget.retention import forget_expired
         from memory_pipeline.importers.watching import scan
-        from memory_pipeline.orchestration.runs import run_job
+        from memory_pipeline.orchestration.runs.in_process import run_job
 
         forks.use_engines()
         self._home.log.check_present()

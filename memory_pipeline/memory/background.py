@@ -13,7 +13,7 @@ from contextlib import AbstractContextManager, suppress
 from memory_pipeline import progress
 from memory_pipeline.connect.link import python_module
 from memory_pipeline.errors import GateFailed, RunFailed, explain
-from memory_pipeline.orchestration.worker import ORDER, OUTCOME, Order, Outcome
+from memory_pipeline.orchestration.runs.warm_worker import ORDER, OUTCOME, Order, Outcome
 from memory_pipeline.store.home import Home
 
 TICK_SECONDS = 0.1
@@ -86,7 +86,7 @@ class Background:
     def _ask(self, order: Order) -> Outcome:
         if self._process is None:
             # In a group of its own, so that Ctrl-C reaches only the parent.
-            command = [*python_module("memory_pipeline.orchestration.worker"), str(self._home.path)]
+            command = [*python_module("memory_pipeline.orchestration.runs.warm_worker"), str(self._home.path)]
             self._process = subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, process_group=0)
         assert self._process.stdin and self._process.stdout
         try:

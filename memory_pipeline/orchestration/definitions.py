@@ -7,12 +7,12 @@ from importlib import import_module
 
 import dagster as dg
 
-from memory_pipeline.orchestration.alerts import failure_sensor
-from memory_pipeline.orchestration.io_manager import IO_MANAGER_KEY, table_inputs
-from memory_pipeline.orchestration.layout import Layout, layout_of
-from memory_pipeline.orchestration.materializing import CATCH_UP_TAG
-from memory_pipeline.orchestration.reported_run import RESOURCE_KEY, ReportedRun, run_resource
-from memory_pipeline.orchestration.triggers import Target, inbox_sensor, nightly_schedule
+from memory_pipeline.orchestration.failure_alerts import failure_sensor
+from memory_pipeline.orchestration.graph.io_manager import IO_MANAGER_KEY, table_inputs
+from memory_pipeline.orchestration.graph.layout import Layout, layout_of
+from memory_pipeline.orchestration.graph.materialize import CATCH_UP_TAG
+from memory_pipeline.orchestration.runs.reported_run import RESOURCE_KEY, ReportedRun, run_resource
+from memory_pipeline.orchestration.schedule_and_sensor import Target, inbox_sensor, nightly_schedule
 from memory_pipeline.store.home import Home
 
 JOB = "consolidate_memory"

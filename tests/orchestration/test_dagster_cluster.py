@@ -24,7 +24,7 @@ from memory_pipeline.judges.adapter import EncoderJudge
 from memory_pipeline.llm.work import extract_pending, queue_status
 from memory_pipeline.orchestration.cluster import calls, judging, texts
 from memory_pipeline.orchestration.instance import open_instance
-from memory_pipeline.orchestration.upkeep import tidy_runs
+from memory_pipeline.orchestration.runs.cleanup import tidy_runs
 
 CLUSTER = "memory_pipeline.orchestration.cluster"
 MARKER = "zanzibarite"

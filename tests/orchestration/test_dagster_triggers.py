@@ -9,7 +9,7 @@ import pytest
 
 from memory_pipeline.orchestration.definitions import JOB, build_definitions
 from memory_pipeline.orchestration.instance import open_instance
-from memory_pipeline.orchestration.liveness import living
+from memory_pipeline.orchestration.runs.liveness import living
 
 
 class Daemon:

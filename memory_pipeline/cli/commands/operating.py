@@ -15,7 +15,7 @@ if TYPE_CHECKING:
     from memory_pipeline.build.maintenance.backfill import Backfill
     from memory_pipeline.build.maintenance.verify import Verification
     from memory_pipeline.memory.status import HomeStatus
-    from memory_pipeline.orchestration.reports import RunReport
+    from memory_pipeline.orchestration.runs.reports import RunReport
 
 _SHOWN = 30
 _HELD = "No run starts by itself until you use `memory-pipeline run`. Mend the cause first."

@@ -14,7 +14,7 @@ LOOPBACK = "127.0.0.1"
 @click.option("--host", default=LOOPBACK, show_default=True, help="The address to listen on. The UI has no login.")
 def ui(folder: str | None, out: Output, port: int, host: str) -> None:
     """Serve the Dagster UI, and run the schedule and the inbox sensor, until Ctrl-C."""
-    from memory_pipeline.orchestration.serving import prepare_ui, serve_ui
+    from memory_pipeline.orchestration.ui_servers import prepare_ui, serve_ui
 
     home = Home(folder)
     prepare_ui(home, host, port)

@@ -5,7 +5,7 @@ from celery import current_task
 
 from memory_pipeline.orchestration.cluster.job import consolidate_on_cluster
 from memory_pipeline.orchestration.definitions import alone, home_definitions
-from memory_pipeline.orchestration.triggers import Target
+from memory_pipeline.orchestration.schedule_and_sensor import Target
 from memory_pipeline.store.home import Home
 
 

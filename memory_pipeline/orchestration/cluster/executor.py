@@ -13,7 +13,7 @@ from dagster._core.execution.plan.plan import ExecutionPlan
 from dagster._core.execution.retries import RetryMode
 from dagster_celery.executor import CeleryExecutor
 
-from memory_pipeline.orchestration.liveness import living
+from memory_pipeline.orchestration.runs.liveness import living
 from memory_pipeline.store.home import Home
 
 

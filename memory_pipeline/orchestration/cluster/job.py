@@ -10,8 +10,8 @@ import dagster as dg
 
 from memory_pipeline.orchestration.cluster import calls, judging, texts
 from memory_pipeline.orchestration.cluster.executor import celery
-from memory_pipeline.orchestration.redaction import Result, redacting_errors
-from memory_pipeline.orchestration.runs import run_job
+from memory_pipeline.orchestration.runs.error_redaction import Result, redacting_errors
+from memory_pipeline.orchestration.runs.in_process import run_job
 from memory_pipeline.store.home import Home
 
 SHARED_VARIABLE = "MEMORY_PIPELINE_SHARED"

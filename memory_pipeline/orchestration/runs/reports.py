@@ -7,7 +7,7 @@ from typing import Literal
 
 from pydantic import TypeAdapter, ValidationError
 
-from memory_pipeline.orchestration.liveness import is_alive, upkeep_lock
+from memory_pipeline.orchestration.runs.liveness import is_alive, upkeep_lock
 from memory_pipeline.store.home import Home
 
 

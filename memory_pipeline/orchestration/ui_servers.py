@@ -17,8 +17,8 @@ import yaml
 
 from memory_pipeline.errors import BadInput, RunFailed
 from memory_pipeline.orchestration.definitions import build_definitions
+from memory_pipeline.orchestration.graph.partitions import MONTHS, add_months
 from memory_pipeline.orchestration.instance import open_instance
-from memory_pipeline.orchestration.months import MONTHS, add_months
 from memory_pipeline.store.home import HOME_VARIABLE, Home
 
 # A tick imports whatever was dropped in the inbox, and Dagster would give it a minute.

@@ -8,8 +8,8 @@ import httpx2
 
 from memory_pipeline.build.publish.last_failure import record_failure, standing_failure
 from memory_pipeline.build.staleness import unpublished
-from memory_pipeline.orchestration.materializing import CATCH_UP_TAG
-from memory_pipeline.orchestration.run_failures import RunFailures, failures_of
+from memory_pipeline.orchestration.graph.materialize import CATCH_UP_TAG
+from memory_pipeline.orchestration.runs.failures import RunFailures, failures_of
 from memory_pipeline.store.home import Home
 
 _SENT = ("offending_count", "offending_ids")

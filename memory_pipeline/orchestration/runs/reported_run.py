@@ -21,11 +21,11 @@ from memory_pipeline.errors import VOLUME, GateFailed, MemoryPipelineError, Offe
 from memory_pipeline.llm.leases import new_run_id
 from memory_pipeline.llm.pairs import judges_pairs
 from memory_pipeline.llm.work import extract_pending, queue_backfill
-from memory_pipeline.orchestration.liveness import living
-from memory_pipeline.orchestration.redaction import INTERRUPTS, Result, redacting_errors
-from memory_pipeline.orchestration.reports import RunReport, StageReport, save_report
-from memory_pipeline.orchestration.run_failures import failures_of
-from memory_pipeline.orchestration.upkeep import tidy_runs
+from memory_pipeline.orchestration.runs.cleanup import tidy_runs
+from memory_pipeline.orchestration.runs.error_redaction import INTERRUPTS, Result, redacting_errors
+from memory_pipeline.orchestration.runs.failures import failures_of
+from memory_pipeline.orchestration.runs.liveness import living
+from memory_pipeline.orchestration.runs.reports import RunReport, StageReport, save_report
 from memory_pipeline.store.home import Home
 from memory_pipeline.store.tables import DUCKDB_CONFIG
 

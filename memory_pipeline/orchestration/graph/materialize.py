@@ -3,8 +3,8 @@
 import dagster as dg
 
 from memory_pipeline.build.stage import Stage
-from memory_pipeline.orchestration.columns import column_lineage
-from memory_pipeline.orchestration.reported_run import Counts, ReportedRun
+from memory_pipeline.orchestration.graph.column_metadata import column_lineage
+from memory_pipeline.orchestration.runs.reported_run import Counts, ReportedRun
 
 # On a run that brings everything up to date. Any other run is a person's request to redo what they selected.
 CATCH_UP_TAG = "memory_pipeline/catch_up"

@@ -13,9 +13,9 @@ from memory_pipeline.build.status import overdue
 from memory_pipeline.errors import BadInput
 from memory_pipeline.importers.watching import scan
 from memory_pipeline.llm.work import has_work
-from memory_pipeline.orchestration.months import add_months, latest_month, month_partitions, sort_months
-from memory_pipeline.orchestration.redaction import redacting_errors
-from memory_pipeline.orchestration.upkeep import tidy_runs
+from memory_pipeline.orchestration.graph.partitions import add_months, latest_month, month_partitions, sort_months
+from memory_pipeline.orchestration.runs.cleanup import tidy_runs
+from memory_pipeline.orchestration.runs.error_redaction import redacting_errors
 from memory_pipeline.store.home import Home
 
 SENSOR_SECONDS = 15

@@ -3,9 +3,9 @@
 import dagster as dg
 import polars as pl
 
-from memory_pipeline.orchestration.months import month_partitions
-from memory_pipeline.orchestration.redaction import redacting_errors
-from memory_pipeline.orchestration.reported_run import RESOURCE_KEY, ReportedRun
+from memory_pipeline.orchestration.graph.partitions import month_partitions
+from memory_pipeline.orchestration.runs.error_redaction import redacting_errors
+from memory_pipeline.orchestration.runs.reported_run import RESOURCE_KEY, ReportedRun
 
 IO_MANAGER_KEY = "memory_tables"
 

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import dagster as dg
 
 from memory_pipeline.build.staleness import months
-from memory_pipeline.orchestration.liveness import upkeep_lock
+from memory_pipeline.orchestration.runs.liveness import upkeep_lock
 from memory_pipeline.store.home import Home
 from memory_pipeline.store.log import WHOLE_SPACE
 

@@ -12,11 +12,11 @@ from sqlalchemy.exc import DBAPIError
 
 from memory_pipeline.errors import HomeError, RunFailed
 from memory_pipeline.orchestration.definitions import JOB, build_graph
+from memory_pipeline.orchestration.graph.layout import Layout, layout_of
+from memory_pipeline.orchestration.graph.partitions import latest_month
 from memory_pipeline.orchestration.instance import open_instance
-from memory_pipeline.orchestration.layout import Layout, layout_of
-from memory_pipeline.orchestration.months import latest_month
-from memory_pipeline.orchestration.reported_run import RESOURCE_KEY, ReportedRun, run_resource
-from memory_pipeline.orchestration.reports import RunReport
+from memory_pipeline.orchestration.runs.reported_run import RESOURCE_KEY, ReportedRun, run_resource
+from memory_pipeline.orchestration.runs.reports import RunReport
 from memory_pipeline.store.home import Home
 
 _QUIET = {"loggers": {"console": {"config": {"log_level": "CRITICAL"}}}}

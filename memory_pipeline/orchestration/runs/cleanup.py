@@ -4,7 +4,7 @@ from pathlib import Path
 
 import dagster as dg
 
-from memory_pipeline.orchestration.liveness import is_held, signs_of_life, upkeep_lock
+from memory_pipeline.orchestration.runs.liveness import is_held, signs_of_life, upkeep_lock
 from memory_pipeline.store.home import Home
 
 _DELETED_AT_ONCE = 50

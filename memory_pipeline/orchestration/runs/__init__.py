@@ -1,0 +1,1 @@
+"""Dagster's runs: launching one, reporting on it, and cleaning up after it."""
