@@ -55,7 +55,7 @@ def bare_encoder(count: int) -> float:
     from memory_pipeline.config import Embedding
     from memory_pipeline.embedding import encode_passages
     from memory_pipeline.schema.evidence import Message
-    from memory_pipeline.stages.search import texts_of
+    from memory_pipeline.stages.search_index import texts_of
 
     when = {"observed_at": workload.START, "recorded_at": workload.START}
     said = (Message(space="s", id="", text=row["text"], role=row["role"], **when) for row in workload.messages(count))

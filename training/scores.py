@@ -10,7 +10,7 @@ from memory_pipeline.config import Embedding
 from memory_pipeline.judges import BY_WORDS, Judges, Text
 from memory_pipeline.judges.labels import KEPT_USES, Bearing, Trait
 from memory_pipeline.stages import links
-from memory_pipeline.stages.extraction.selection import WORTH_KEEPING
+from memory_pipeline.stages.extraction.worth_keeping import WORTH_KEEPING
 from memory_pipeline.stages.topics.filing import traits_of
 from training import corpus
 from training.corpus import Pair

@@ -17,7 +17,7 @@ from memory_pipeline.schema.facts import FactVersion
 from memory_pipeline.schema.frames import from_frame
 from memory_pipeline.schema.times import END_OF_TIME
 from memory_pipeline.stages.facts import derive_facts, linked_groups
-from memory_pipeline.stages.facts.rulings import Rulings
+from memory_pipeline.stages.facts.ruling_targets import Rulings
 from memory_pipeline.stages.statements import join_statements
 from memory_pipeline.stages.vocabulary import Vocabulary
 

@@ -9,7 +9,7 @@ from memory_pipeline.llm.extractor import Extractor, circumstances
 from memory_pipeline.llm.prompt import context_excerpt, estimate_tokens, excerpt
 from memory_pipeline.schema.enums import Origin, Source
 from memory_pipeline.schema.evidence import Message
-from memory_pipeline.stages.admission import can_back_a_fact
+from memory_pipeline.stages.quarantine import can_back_a_fact
 from memory_pipeline.store import queue
 from memory_pipeline.store.home import Home
 from memory_pipeline.store.log import WHOLE_SPACE, Partition

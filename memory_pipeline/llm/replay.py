@@ -15,9 +15,9 @@ from memory_pipeline.schema.columns import derive_id
 from memory_pipeline.schema.enums import Kind, Source, Stance
 from memory_pipeline.schema.evidence import Message
 from memory_pipeline.stages import topics
-from memory_pipeline.stages.admission import Candidate, admit
 from memory_pipeline.stages.extraction.cues import fold
 from memory_pipeline.stages.extraction.words import content_words
+from memory_pipeline.stages.quarantine import Candidate, admit
 from memory_pipeline.stages.vocabulary import load_vocabulary
 from memory_pipeline.store.home import Home
 from memory_pipeline.store.receipts import Receipt, newest_receipts

@@ -185,8 +185,8 @@ class Memory:
 
         if not (assumed := list(assumes)) and replaces is None:
             return log()
-        from memory_pipeline.rulings.facts import assume
-        from memory_pipeline.rulings.links import replace_fact
+        from memory_pipeline.rulings.replace_and_correct import replace_fact
+        from memory_pipeline.rulings.retract_and_confirm import assume
 
         def log_with_rulings(view: "View") -> str:
             logged = partial(assume, self._home, view, assumed, log)
@@ -196,14 +196,14 @@ class Memory:
 
     def correct(self, fact_id: str, text: str, *, space: str | None = None) -> "Fact":
         """Put your own words in a fact's place. They are a verified fact at once, which is returned."""
-        from memory_pipeline.rulings.links import correct
+        from memory_pipeline.rulings.replace_and_correct import correct
 
         id = self._read(lambda view: correct(self._home, view, fact_id, text), space)
         return max(self._read(lambda view: view.facts_for([id]), space), key=lambda fact: bool(fact.replaces))
 
     def retract(self, fact_id: str, reason: str, *, space: str | None = None) -> None:
         """Withdraw a fact, or a row that a gate refuses. What it had superseded stands again."""
-        from memory_pipeline.rulings.facts import retract
+        from memory_pipeline.rulings.retract_and_confirm import retract
 
         self._read(lambda view: retract(self._home, view, fact_id, reason), space)
 
@@ -466,7 +466,7 @@ class Memory:
         verified fact at once. Then the result is the new message's id; otherwise it is `id`.
         """
         from memory_pipeline.importers.ingest import remember
-        from memory_pipeline.rulings.review import confirm
+        from memory_pipeline.rulings.review_answers import confirm
 
         def adopt(text: str, source: "Message") -> str:
             speaker = source.speaker if source.role is Source.USER else None
@@ -478,7 +478,7 @@ class Memory:
 
     def dismiss(self, id: str, *, space: str | None = None) -> None:
         """Turn down an item of `review`, or a link that `why` shows: then both facts stand. The messages stay."""
-        from memory_pipeline.rulings.review import dismiss
+        from memory_pipeline.rulings.review_answers import dismiss
 
         self._read(lambda view: dismiss(self._home, view, id), space)
 
@@ -492,13 +492,13 @@ class Memory:
 
     def merge_person(self, name: str, into: str, *, space: str | None = None) -> None:
         """Say that `name` is the person `into`. Their facts meet at once, under that name."""
-        from memory_pipeline.rulings.people import merge
+        from memory_pipeline.rulings.merge_names import merge
 
         self._read(lambda view: merge(self._home, view, name, into), space)
 
     def split_person(self, name: str, *, space: str | None = None) -> None:
         """Say that `name` is a person of its own, whether you or the memory had taken it for another."""
-        from memory_pipeline.rulings.people import split
+        from memory_pipeline.rulings.merge_names import split
 
         self._read(lambda view: split(self._home, view, name), space)
 
@@ -510,7 +510,7 @@ class Memory:
 
     def rate(self, fact_id: str, right: bool, *, space: str | None = None) -> None:
         """Say whether a sampled fact is right. `status` reports the share; the fact itself is not changed."""
-        from memory_pipeline.rulings.facts import rate
+        from memory_pipeline.rulings.retract_and_confirm import rate
 
         self._read(lambda view: rate(self._home, view, fact_id, right), space)
 

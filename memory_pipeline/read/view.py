@@ -32,10 +32,10 @@ from memory_pipeline.schema.tables import references
 from memory_pipeline.schema.times import to_micros
 from memory_pipeline.stages.fact_history import fact_history
 from memory_pipeline.stages.facts import derive_facts, refresh_facts
-from memory_pipeline.stages.facts.parts import own_words, statements_at, statements_behind
-from memory_pipeline.stages.facts.rulings import FACT_ACTIONS
-from memory_pipeline.stages.known import Known, know
+from memory_pipeline.stages.facts.ruling_targets import FACT_ACTIONS
+from memory_pipeline.stages.facts.sentence_parts import own_words, statements_at, statements_behind
 from memory_pipeline.stages.people import Naming, name_key
+from memory_pipeline.stages.reflection_input import Known, know
 from memory_pipeline.stages.statements import join_statements
 from memory_pipeline.stages.vocabulary import Vocabulary
 from memory_pipeline.store import fact_ids, ledger

@@ -12,7 +12,7 @@ from memory_pipeline.schema.evidence import Message
 from memory_pipeline.schema.facts import Fact
 from memory_pipeline.schema.reflection import Reflection
 from memory_pipeline.stages import reflection
-from memory_pipeline.stages.known import Known
+from memory_pipeline.stages.reflection_input import Known
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)

@@ -14,11 +14,11 @@ from memory_pipeline.schema.claims import Claim, Extraction, Quarantined
 from memory_pipeline.schema.columns import derive_id
 from memory_pipeline.schema.enums import Action, Kind, Origin, Source, Stance
 from memory_pipeline.schema.evidence import Message, Ruling
-from memory_pipeline.stages.admission import Candidate, Refusal, admit_asserted, admit_confirmed, can_back_a_fact
+from memory_pipeline.stages.extraction.authorship import Passage
 from memory_pipeline.stages.extraction.decisions import assent, bare_answer, is_proposal
 from memory_pipeline.stages.extraction.mood import Part
-from memory_pipeline.stages.extraction.passage import Passage
-from memory_pipeline.stages.extraction.selection import kind_of, parts_to_judge, select, words_to_judge
+from memory_pipeline.stages.extraction.worth_keeping import kind_of, parts_to_judge, select, words_to_judge
+from memory_pipeline.stages.quarantine import Candidate, Refusal, admit_asserted, admit_confirmed, can_back_a_fact
 from memory_pipeline.text import languages
 
 __all__ = ["can_back_a_fact", "extract_claims", "fingerprint", "is_proposal", "ruled_claims", "texts_to_judge"]

@@ -17,8 +17,8 @@ from memory_pipeline.schema.claims import ClaimLink
 from memory_pipeline.schema.columns import derive_id
 from memory_pipeline.schema.enums import Relation, Stance, Timing
 from memory_pipeline.schema.frames import from_frame
-from memory_pipeline.stages.extraction.selection import WORTH_A_LINK
-from memory_pipeline.stages.meanings import MEANING_BYTES, UNIT
+from memory_pipeline.stages.claim_vectors import MEANING_BYTES, UNIT
+from memory_pipeline.stages.extraction.worth_keeping import WORTH_A_LINK
 from memory_pipeline.stages.statements import SAID_ORDER
 from memory_pipeline.stages.vocabulary import Vocabulary
 from memory_pipeline.text.terms import fold, terms

@@ -10,7 +10,7 @@ from memory_pipeline.schema.claims import Claim, Extraction, Quarantined
 from memory_pipeline.schema.columns import derive_id
 from memory_pipeline.schema.enums import Kind, Origin, Stance
 from memory_pipeline.schema.evidence import Message
-from memory_pipeline.stages.admission import Candidate, admit, can_back_a_fact
+from memory_pipeline.stages.quarantine import Candidate, admit, can_back_a_fact
 
 Extractor = Callable[[Sequence[Message]], Iterable[Any]]
 

@@ -14,8 +14,8 @@ from memory_pipeline.schema.enums import Kind, Origin
 from memory_pipeline.schema.evidence import Message
 from memory_pipeline.schema.frames import to_frame
 from memory_pipeline.schema.tables import TABLES
-from memory_pipeline.stages.admission import Candidate, admit
 from memory_pipeline.stages.claims import extract_claims
+from memory_pipeline.stages.quarantine import Candidate, admit
 
 NOW = datetime(2026, 1, 1, 23, tzinfo=UTC)
 CLAUSES = """

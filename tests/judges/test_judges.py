@@ -67,13 +67,13 @@ def test_what_an_agent_relays_is_kept_whatever_a_judge_says(memory, consolidate)
 
 @pytest.mark.parametrize("slight_from", [0.0, 2.0], ids=["now slight", "now dropped"])
 def test_a_confirmed_fact_outlasts_judges_that_would_drop_it(memory, consolidate, monkeypatch, slight_from):
-    from memory_pipeline.stages.extraction import selection
+    from memory_pipeline.stages.extraction import worth_keeping
 
     tell(memory, "I play the oboe.", "I keep two goats.")
     consolidate(memory)
     memory.confirm(memory.facts()[0].id, pin=True)
-    monkeypatch.setattr(selection, "WORTH_KEEPING", 2.0)
-    monkeypatch.setattr(selection, "WORTH_A_LINK", slight_from)
+    monkeypatch.setattr(worth_keeping, "WORTH_KEEPING", 2.0)
+    monkeypatch.setattr(worth_keeping, "WORTH_A_LINK", slight_from)
     monkeypatch.setattr(judges, "fingerprint", lambda config: "other judges")
     consolidate(memory)
 

@@ -10,7 +10,7 @@ from memory_pipeline import Memory
 from memory_pipeline.llm.replay import merge, replay
 from memory_pipeline.llm.work import estimate_backfill, extract_pending, queue_backfill, queue_status
 from memory_pipeline.schema.enums import Kind
-from memory_pipeline.stages.admission import Candidate, admit
+from memory_pipeline.stages.quarantine import Candidate, admit
 from memory_pipeline.store.home import Home
 from memory_pipeline.store.receipts import list_receipts, restore_receipts
 

@@ -11,7 +11,7 @@ from paths import DATA
 from memory_pipeline import Memory, NotFound
 from memory_pipeline.schema.enums import Action
 from memory_pipeline.stages import topics
-from memory_pipeline.stages.facts import parts
+from memory_pipeline.stages.facts import sentence_parts
 from memory_pipeline.stages.topics import assign_topics
 
 LIKED = ["jazz", "opera", "tennis", "chess", "olives", "sushi", "poetry", "hiking"]
@@ -73,7 +73,8 @@ def test_rulings_and_ids_survive_any_new_reading(memory, consolidate, monkeypatc
     read_as(monkeypatch, "first", lambda claim: [("preferences", word) for word in things_in(claim)])
     if as_in_format_1:
         monkeypatch.setattr(
-            "memory_pipeline.rulings.facts.describe", lambda *a: {"spared": parts.describe(*a)["spared"]}
+            "memory_pipeline.rulings.retract_and_confirm.describe",
+            lambda *a: {"spared": sentence_parts.describe(*a)["spared"]},
         )
     chances = {f"s{seed}": random.Random(seed) for seed in range(100)}
     for space, chance in chances.items():

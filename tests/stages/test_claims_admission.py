@@ -7,7 +7,7 @@ import pytest
 from memory_pipeline.schema.claims import Quarantined
 from memory_pipeline.schema.enums import Kind, Source
 from memory_pipeline.schema.evidence import Message
-from memory_pipeline.stages.admission import Candidate, admit
+from memory_pipeline.stages.quarantine import Candidate, admit
 
 SAID = datetime(2026, 3, 1, 12, tzinfo=UTC)
 

@@ -7,7 +7,7 @@ import pytest
 from homes import consolidated_home
 
 from memory_pipeline import BadInput, Memory, NotFound
-from memory_pipeline.stages.extraction.passage import Passage
+from memory_pipeline.stages.extraction.authorship import Passage
 from memory_pipeline.stages.extraction.subjects import other_subject
 
 SAID = [

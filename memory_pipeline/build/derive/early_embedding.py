@@ -9,7 +9,7 @@ from memory_pipeline.build.staleness import NEW_ENTRIES, StalePart
 from memory_pipeline.config import Embedding
 from memory_pipeline.embedding import Vectors, encode_passages, is_on_this_machine
 from memory_pipeline.errors import MemoryPipelineError
-from memory_pipeline.stages.search import texts_of
+from memory_pipeline.stages.search_index import texts_of
 from memory_pipeline.store.home import Home
 
 _MESSAGES_A_STEP = 512  # fewer aren't worth a thread

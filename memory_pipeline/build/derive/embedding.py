@@ -12,7 +12,7 @@ from memory_pipeline import progress
 from memory_pipeline.build.derive.early_embedding import EarlyEmbedding
 from memory_pipeline.config import Embedding
 from memory_pipeline.embedding import ModelUnavailable, Vectors, encode_passages
-from memory_pipeline.stages.search import embedded_texts
+from memory_pipeline.stages.search_index import embedded_texts
 from memory_pipeline.store.home import Home
 from memory_pipeline.store.vectors import VectorStore, model_key
 

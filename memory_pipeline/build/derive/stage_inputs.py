@@ -12,8 +12,8 @@ from memory_pipeline.schema.claims import ClaimLink, Quarantined, Statement
 from memory_pipeline.schema.evidence import Message, Ruling
 from memory_pipeline.schema.frames import from_frame, to_frame
 from memory_pipeline.schema.tables import TABLES
-from memory_pipeline.stages.known import Known, know
 from memory_pipeline.stages.links import find_links
+from memory_pipeline.stages.reflection_input import Known, know
 from memory_pipeline.stages.statements import join_statements
 from memory_pipeline.stages.vocabulary import Vocabulary
 from memory_pipeline.store.home import Home

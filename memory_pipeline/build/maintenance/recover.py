@@ -15,7 +15,7 @@ from memory_pipeline.schema.evidence import OWNER, Message, Ruling, Span
 from memory_pipeline.schema.facts import FactVersion
 from memory_pipeline.schema.frames import from_frame
 from memory_pipeline.schema.times import EPOCH
-from memory_pipeline.stages.facts.parts import aspect
+from memory_pipeline.stages.facts.sentence_parts import aspect
 from memory_pipeline.store.home import Home
 from memory_pipeline.store.lock import RunLock
 from memory_pipeline.store.log import Log, Mark, Outcome

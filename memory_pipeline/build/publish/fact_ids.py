@@ -3,7 +3,7 @@
 import polars as pl
 
 from memory_pipeline.schema.evidence import Span
-from memory_pipeline.stages.facts.parts import object_span
+from memory_pipeline.stages.facts.sentence_parts import object_span
 from memory_pipeline.store import fact_ids
 from memory_pipeline.store.fact_ids import Place
 from memory_pipeline.store.log import Log

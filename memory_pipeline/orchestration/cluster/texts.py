@@ -20,7 +20,7 @@ from memory_pipeline.config import Embedding
 from memory_pipeline.embedding import ModelUnavailable, Vectors, encode_passages
 from memory_pipeline.schema.evidence import Message
 from memory_pipeline.schema.frames import to_frame
-from memory_pipeline.stages.search import index_messages
+from memory_pipeline.stages.search_index import index_messages
 from memory_pipeline.store.home import Home
 from memory_pipeline.store.lock import RunLock
 

@@ -6,7 +6,7 @@ from memory_pipeline.read.view import View
 from memory_pipeline.schema.enums import Action, Status
 from memory_pipeline.schema.evidence import Ruling, Span
 from memory_pipeline.schema.facts import Fact, FactVersion
-from memory_pipeline.stages.facts.parts import Cover, covers, statements_behind
+from memory_pipeline.stages.facts.sentence_parts import Cover, covers, statements_behind
 
 
 def assumptions(view: View) -> dict[str, list[Fact | None]]:

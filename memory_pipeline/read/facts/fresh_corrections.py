@@ -18,7 +18,7 @@ def is_own_wording(message: Message) -> bool:
 def early_rows(messages: Sequence[Message], vocabulary: Vocabulary) -> dict[str, pl.DataFrame]:
     """By table, what a run would store of such messages. Most reads meet none, and never load these stages."""
     from memory_pipeline.stages.claims import extract_claims
-    from memory_pipeline.stages.search import index_messages
+    from memory_pipeline.stages.search_index import index_messages
     from memory_pipeline.stages.topics import assign_topics
 
     claims = extract_claims(messages).claims

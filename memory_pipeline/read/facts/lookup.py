@@ -20,7 +20,7 @@ from memory_pipeline.schema.evidence import local_time
 from memory_pipeline.schema.facts import Fact, FactVersion, confidence_of, evidence_known_at, status_of
 from memory_pipeline.schema.frames import from_frame, row_at, to_frame
 from memory_pipeline.schema.times import from_micros
-from memory_pipeline.stages.known import believed_at
+from memory_pipeline.stages.reflection_input import believed_at
 from memory_pipeline.stages.sensitivity import is_sensitive
 from memory_pipeline.stages.vocabulary import Vocabulary
 

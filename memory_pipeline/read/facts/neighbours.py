@@ -10,7 +10,7 @@ from memory_pipeline.schema.claims import Statement
 from memory_pipeline.schema.enums import Action, Stance
 from memory_pipeline.schema.evidence import Ruling
 from memory_pipeline.stages.facts import group_of, linked_groups
-from memory_pipeline.stages.facts.rulings import Rulings
+from memory_pipeline.stages.facts.ruling_targets import Rulings
 from memory_pipeline.stages.vocabulary import Vocabulary
 
 

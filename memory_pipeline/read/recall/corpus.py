@@ -14,7 +14,7 @@ from memory_pipeline.read.recall.spelling import slips
 from memory_pipeline.read.view import View
 from memory_pipeline.schema.evidence import Message
 from memory_pipeline.schema.frames import row_at, to_frame
-from memory_pipeline.stages.search import index_messages
+from memory_pipeline.stages.search_index import index_messages
 from memory_pipeline.text.kinds import Phrase
 
 SATURATION = 1.2  # BM25's k1

@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 from memory_pipeline.read.agent_notes import IS_NOTE
 from memory_pipeline.schema.enums import TRUSTED_SOURCES, Source
 from memory_pipeline.schema.evidence import OWNER
-from memory_pipeline.stages.search import PEOPLE
+from memory_pipeline.stages.search_index import PEOPLE
 from memory_pipeline.text.kinds import Phrase
 from memory_pipeline.text.terms import pattern
 

@@ -4,10 +4,10 @@ import re
 
 from memory_pipeline.judges.words import judge_by_words
 from memory_pipeline.schema.enums import Kind
+from memory_pipeline.stages.extraction.authorship import Passage, Range
 from memory_pipeline.stages.extraction.conditions import is_measurement
 from memory_pipeline.stages.extraction.cues import Cue, captured, fold
 from memory_pipeline.stages.extraction.mood import parts_of
-from memory_pipeline.stages.extraction.passage import Passage, Range
 from memory_pipeline.stages.extraction.words import has_content
 from memory_pipeline.text.sentences import CLAUSE_BREAK, sentence_spans
 

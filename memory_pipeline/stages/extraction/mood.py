@@ -5,8 +5,8 @@ from collections.abc import Iterator
 from enum import StrEnum
 from typing import NamedTuple
 
+from memory_pipeline.stages.extraction.authorship import Passage, Range
 from memory_pipeline.stages.extraction.cues import Cue, captured
-from memory_pipeline.stages.extraction.passage import Passage, Range
 from memory_pipeline.stages.extraction.words import has_content, skip_lead_in
 from memory_pipeline.text.sentences import CLAUSE_BREAK
 

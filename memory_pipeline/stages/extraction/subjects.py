@@ -2,9 +2,9 @@
 
 import re
 
+from memory_pipeline.stages.extraction.authorship import Passage
 from memory_pipeline.stages.extraction.cues import Cue, captured, fold
 from memory_pipeline.stages.extraction.names import is_name_word, last_word_of_name, name_at, unaccented
-from memory_pipeline.stages.extraction.passage import Passage
 from memory_pipeline.stages.extraction.words import skip_lead_in
 from memory_pipeline.text.languages import given_names
 from memory_pipeline.text.sentences import QUOTATION

@@ -8,7 +8,7 @@ from memory_pipeline.schema.columns import derive_id
 from memory_pipeline.schema.enums import Action, Change
 from memory_pipeline.schema.evidence import Ruling
 from memory_pipeline.schema.facts import FactVersion
-from memory_pipeline.stages.facts.rulings import Rulings
+from memory_pipeline.stages.facts.ruling_targets import Rulings
 from memory_pipeline.stages.facts.timeline import words_of
 from memory_pipeline.stages.facts.versions import Group, derive_versions
 from memory_pipeline.stages.vocabulary import Vocabulary

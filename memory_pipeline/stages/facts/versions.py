@@ -11,8 +11,8 @@ from memory_pipeline.schema.claims import Statement
 from memory_pipeline.schema.enums import Action, Origin, Precision
 from memory_pipeline.schema.evidence import Ruling
 from memory_pipeline.schema.facts import FactVersion
-from memory_pipeline.stages.facts.replacing import Authority, Replacement, Timelines
-from memory_pipeline.stages.facts.rulings import Rulings
+from memory_pipeline.stages.facts.linked_timelines import Authority, Replacement, Timelines
+from memory_pipeline.stages.facts.ruling_targets import Rulings
 from memory_pipeline.stages.facts.timeline import Belief, Testimony
 
 

@@ -11,7 +11,6 @@ from memory_pipeline.schema.columns import derive_id
 from memory_pipeline.schema.enums import Action
 from memory_pipeline.schema.evidence import Ruling
 from memory_pipeline.schema.reflection import LoopState
-from memory_pipeline.stages.known import Known
 from memory_pipeline.stages.reflection.clauses import Clause
 from memory_pipeline.stages.reflection.cues import Cue
 from memory_pipeline.stages.reflection.days import DAY, happened_on, named_deadline
@@ -21,6 +20,7 @@ from memory_pipeline.stages.reflection.openings import clauses_of, is_firm
 from memory_pipeline.stages.reflection.plans import OPENS, Plan, has_faded
 from memory_pipeline.stages.reflection.remarks import Remark, once_per_known, read_remarks
 from memory_pipeline.stages.reflection.updates import CLOSING, OPENING, Update
+from memory_pipeline.stages.reflection_input import Known
 
 _REMEMBERED_FOR = timedelta(days=365)  # so long after its last mention, a plan can still be closed
 _PLANS_A_TERM = 6  # the newest, which keeps the work linear

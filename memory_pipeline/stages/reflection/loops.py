@@ -5,12 +5,12 @@ from datetime import datetime, timedelta
 
 from memory_pipeline.schema.evidence import Ruling
 from memory_pipeline.schema.reflection import OPEN_STATES, Loop, LoopState
-from memory_pipeline.stages.known import Known
 from memory_pipeline.stages.reflection.days import DAY
 from memory_pipeline.stages.reflection.following import follow_plans
 from memory_pipeline.stages.reflection.plans import Plan, has_faded
 from memory_pipeline.stages.reflection.remarks import local_day
 from memory_pipeline.stages.reflection.rows import about, grounds, shorten, templates
+from memory_pipeline.stages.reflection_input import Known
 
 
 def find_loops(known: Known) -> list[Loop]:

@@ -11,7 +11,6 @@ from memory_pipeline.schema.enums import Source
 from memory_pipeline.schema.evidence import OWNER
 from memory_pipeline.schema.reflection import Bearing, Circumstance, Reconciliation
 from memory_pipeline.schema.times import from_micros
-from memory_pipeline.stages.known import Known
 from memory_pipeline.stages.reflection.clauses import Clause
 from memory_pipeline.stages.reflection.cues import Cue
 from memory_pipeline.stages.reflection.episodes import TIMES_OF_DAY, Telling, read_tellings, tell
@@ -21,6 +20,7 @@ from memory_pipeline.stages.reflection.parsing import LONGEST_SENTENCE, parse_se
 from memory_pipeline.stages.reflection.remarks import WHERE_AND_WHEN, Remark, read_standing_claims
 from memory_pipeline.stages.reflection.rows import evidence_ids, shorten, templates
 from memory_pipeline.stages.reflection.updates import OPENING
+from memory_pipeline.stages.reflection_input import Known
 from memory_pipeline.text.languages import is_han
 
 MOST_TOOL_LINES = 20_000  # the latest that hold a word of some self-description

@@ -21,10 +21,10 @@ from memory_pipeline.schema.claims import Statement
 from memory_pipeline.schema.enums import Kind, Origin, Source, Stance, Timing
 from memory_pipeline.schema.evidence import Span
 from memory_pipeline.schema.times import from_micros
-from memory_pipeline.stages.known import Known
 from memory_pipeline.stages.reflection.cues import Cue
 from memory_pipeline.stages.reflection.lexicon import any_of
 from memory_pipeline.stages.reflection.parsing import ParsedSentence, parse_sentence
+from memory_pipeline.stages.reflection_input import Known
 from memory_pipeline.text.sentences import sentence_spans
 
 Result = TypeVar("Result")

@@ -14,7 +14,7 @@ from memory_pipeline.judges import BY_WORDS, Judgement, Judges, Text
 from memory_pipeline.schema.claims import Assignment, Claim
 from memory_pipeline.schema.enums import Kind, Source
 from memory_pipeline.schema.evidence import OWNER
-from memory_pipeline.stages.meanings import meaning_of
+from memory_pipeline.stages.claim_vectors import meaning_of
 from memory_pipeline.stages.topics.examples import Examples
 from memory_pipeline.stages.topics.filing import Filer, Filing
 from memory_pipeline.stages.topics.places import places

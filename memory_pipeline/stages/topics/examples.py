@@ -3,7 +3,7 @@
 import numpy as np
 
 from memory_pipeline.judges import Judges, Text
-from memory_pipeline.stages.meanings import UNIT, meaning_of
+from memory_pipeline.stages.claim_vectors import UNIT, meaning_of
 from memory_pipeline.stages.vocabulary import Vocabulary
 
 _RESEMBLES = 0.5  # the least cosine

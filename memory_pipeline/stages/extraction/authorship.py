@@ -5,8 +5,8 @@ from bisect import bisect_left, bisect_right
 from collections.abc import Iterator
 from functools import cached_property
 
-from memory_pipeline.stages.extraction.blocks import foreign_blocks, is_code
 from memory_pipeline.stages.extraction.cues import Cue, fold
+from memory_pipeline.stages.extraction.pasted_blocks import foreign_blocks, is_code
 from memory_pipeline.stages.extraction.words import skip_lead_in
 from memory_pipeline.text.sentences import QUOTATION, sentence_spans
 

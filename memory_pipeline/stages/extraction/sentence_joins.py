@@ -2,9 +2,9 @@
 
 import re
 
+from memory_pipeline.stages.extraction.authorship import Passage
 from memory_pipeline.stages.extraction.cues import Cue
 from memory_pipeline.stages.extraction.mood import Part
-from memory_pipeline.stages.extraction.passage import Passage
 
 _CORRECTIONS = Cue("claims", "corrections")
 

@@ -7,7 +7,7 @@ from dataclasses import replace
 from memory_pipeline.schema.claims import Statement
 from memory_pipeline.schema.enums import Action, Stance
 from memory_pipeline.schema.evidence import Ruling
-from memory_pipeline.stages.facts.parts import Cover, covers
+from memory_pipeline.stages.facts.sentence_parts import Cover, covers
 
 FACT_ACTIONS = frozenset(
     {Action.CONFIRM, Action.OVERRULE, Action.RETRACT, Action.LINK, Action.WITHDRAW, Action.REINSTATE}

@@ -15,10 +15,10 @@ from memory_pipeline.schema.columns import derive_id
 from memory_pipeline.schema.enums import TRUSTED_SOURCES, Kind, Origin, Source, Stance
 from memory_pipeline.schema.evidence import OWNER, Message
 from memory_pipeline.stages.extraction import conditions, decisions
+from memory_pipeline.stages.extraction.authorship import QUOTED, Passage, Range
 from memory_pipeline.stages.extraction.cues import Cue, fold
 from memory_pipeline.stages.extraction.mood import Mood, parts_of
 from memory_pipeline.stages.extraction.names import name_at
-from memory_pipeline.stages.extraction.passage import QUOTED, Passage, Range
 from memory_pipeline.stages.extraction.subjects import other_subject
 from memory_pipeline.stages.extraction.words import content_words
 from memory_pipeline.text import languages

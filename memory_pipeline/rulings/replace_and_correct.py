@@ -7,7 +7,7 @@ from memory_pipeline import progress
 from memory_pipeline.errors import BadInput
 from memory_pipeline.importers.ingest import remember
 from memory_pipeline.read.view import View
-from memory_pipeline.rulings import facts
+from memory_pipeline.rulings import retract_and_confirm
 from memory_pipeline.rulings.record import log_ruling
 from memory_pipeline.schema.claims import Claim
 from memory_pipeline.schema.columns import derive_id
@@ -28,7 +28,7 @@ def confirm(home: Home, view: View, earlier: FactVersion, later: FactVersion, pi
     if pin is None and earlier.pinned and view.lookup.holds(later):
         pin = True
     with home.log.transaction():
-        facts.confirm(home, view, later.id, pin)
+        retract_and_confirm.confirm(home, view, later.id, pin)
         _link_facts(home, view, earlier, later, replaces=True)
 
 
@@ -44,7 +44,7 @@ def deny(home: Home, view: View, earlier: FactVersion, later: FactVersion) -> No
 
 def replace_fact(home: Home, view: View, fact_id: str, log_message: Callable[[], str]) -> str:
     """Log a message, and that it replaces the fact. Then it is a fact itself, whatever the judges make of it."""
-    earlier = facts.fact_version(view, fact_id)
+    earlier = retract_and_confirm.fact_version(view, fact_id)
     with home.log.transaction():
         head, id = home.log.head(), log_message()
         message = home.log.messages_by_id(view.space, [id]).get(id)
@@ -72,7 +72,7 @@ def correct(home: Home, view: View, fact_id: str, text: str) -> str:
     """Returns the id of the message that holds the new words. It has the labels of the one that it corrects."""
     if not isinstance(text, str) or not 0 < len(text := text.strip()) <= LONGEST_CORRECTION:
         raise BadInput(f"The correction was not stored. Give its text in 1 to {LONGEST_CORRECTION:,} characters.")
-    earlier = facts.fact_version(view, fact_id)
+    earlier = retract_and_confirm.fact_version(view, fact_id)
     if _has_ended(view, earlier):
         current = view.lookup.current(earlier)
         remedy = f"Correct {current.id}, which replaced it" if current is not earlier else "Say it anew with `remember`"
@@ -110,7 +110,7 @@ def _link_facts(home: Home, view: View, earlier: FactVersion, later: FactVersion
 
 def _link(home: Home, view: View, earlier: FactVersion, later: Sequence[Span], *, by: str, replaces: bool) -> None:
     messages = sorted({span.evidence_id for span in later})
-    facts.rule_on(home, view, earlier, Action.LINK, also=later, later=messages, by=by, replaces=replaces)
+    retract_and_confirm.rule_on(home, view, earlier, Action.LINK, also=later, later=messages, by=by, replaces=replaces)
 
 
 def _replacing_span(message: Message, earlier: FactVersion) -> Span:

@@ -8,7 +8,7 @@ from memory_pipeline.errors import BadInput, NotFound
 from memory_pipeline.read.facts.links import ends_of
 from memory_pipeline.read.review_queue import span_of
 from memory_pipeline.read.view import View
-from memory_pipeline.rulings import facts, links
+from memory_pipeline.rulings import replace_and_correct, retract_and_confirm
 from memory_pipeline.rulings.record import log_ruling
 from memory_pipeline.schema.enums import Action, Origin, Source, Status
 from memory_pipeline.schema.evidence import Message, Span
@@ -30,7 +30,9 @@ def confirm(home: Home, view: View, id: str, remember: Remember, *, pin: bool | 
     if (pair := ends_of(view, id)) or view.version(id):
         if condition is not None:
             raise BadInput(f"{id} is a fact already. A condition is for a number in quarantine: see `review`.")
-        links.confirm(home, view, *pair, pin) if pair else facts.confirm(home, view, id, pin)
+        replace_and_correct.confirm(home, view, *pair, pin) if pair else retract_and_confirm.confirm(
+            home, view, id, pin
+        )
         return id
     held = _held(view, id)
     text = _with_condition(held.words.strip(), condition)
@@ -51,11 +53,11 @@ def dismiss(home: Home, view: View, id: str) -> None:
     """Turn down one side of a dispute, a change to the profile, a link, a held claim or an imported memory."""
     view = view.around(id)
     if pair := ends_of(view, id):
-        links.deny(home, view, *pair)
+        replace_and_correct.deny(home, view, *pair)
     elif not (version := view.version(id)):
         log_ruling(home, view, Action.DISMISS, [_held(view, id).span])
     elif view.lookup.status(version) is Status.DISPUTED:
-        facts.rule_on(home, view, version, Action.OVERRULE)
+        retract_and_confirm.rule_on(home, view, version, Action.OVERRULE)
     else:
         raise BadInput(
             f"{id} is not in dispute. To withdraw it, use `memory-pipeline retract {id} REASON`. To undo one of its "

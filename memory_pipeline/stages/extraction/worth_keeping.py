@@ -8,11 +8,11 @@ from memory_pipeline.judges import Judgement
 from memory_pipeline.judges.labels import KEPT_USES, Trait, Use
 from memory_pipeline.schema.enums import Kind, Origin, Source, Stance
 from memory_pipeline.schema.evidence import Message
+from memory_pipeline.stages.extraction.authorship import Passage
 from memory_pipeline.stages.extraction.conditions import is_measurement
 from memory_pipeline.stages.extraction.cues import Cue
-from memory_pipeline.stages.extraction.joining import join_related
 from memory_pipeline.stages.extraction.mood import Mood, Part, parts_of
-from memory_pipeline.stages.extraction.passage import Passage
+from memory_pipeline.stages.extraction.sentence_joins import join_related
 from memory_pipeline.stages.extraction.words import has_content
 
 WORTH_KEEPING = 0.5

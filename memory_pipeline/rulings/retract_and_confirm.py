@@ -10,7 +10,7 @@ from memory_pipeline.rulings.refused_rows import spans_of_unpublished
 from memory_pipeline.schema.enums import Action, Status
 from memory_pipeline.schema.evidence import Span
 from memory_pipeline.schema.facts import FactVersion
-from memory_pipeline.stages.facts.parts import describe, statements_at, statements_behind
+from memory_pipeline.stages.facts.sentence_parts import describe, statements_at, statements_behind
 from memory_pipeline.store.home import Home
 
 
