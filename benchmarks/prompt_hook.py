@@ -18,7 +18,7 @@ import workload
 from recall_speed import built
 
 from memory_pipeline.client.discovery import local_server
-from memory_pipeline.connect.link import Link, python_module, shell_fields
+from memory_pipeline.connect.launch_commands import Link, python_module, shell_fields
 
 
 def children_cpu() -> float:

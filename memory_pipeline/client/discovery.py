@@ -56,7 +56,7 @@ def local_server(home: str | os.PathLike[str] | None) -> "RemoteMemory | None":
 def connected_server(home: Path, url: str, space: str) -> "RemoteMemory":
     """A client with the token that `connect --url` kept."""
     from memory_pipeline.client.remote import RemoteMemory
-    from memory_pipeline.connect.remotes import kept_token
+    from memory_pipeline.connect.remote_tokens import kept_token
 
     return RemoteMemory(url, kept_token(home, url, space), space=space)
 

@@ -11,9 +11,9 @@ from typing import Any
 from urllib.parse import quote, urlsplit
 
 from memory_pipeline.client.discovery import local_address
-from memory_pipeline.connect.hooks import Event, answer
-from memory_pipeline.connect.remotes import kept_token
-from memory_pipeline.connect.told import COMPACTED, Told
+from memory_pipeline.connect.hook_protocol import Event, answer
+from memory_pipeline.connect.remote_tokens import kept_token
+from memory_pipeline.connect.sent_memories import COMPACTED, Told
 from memory_pipeline.importers.filters.own_output import without_own_output
 from memory_pipeline.importers.transcripts.projects import project_of
 

@@ -9,8 +9,8 @@ from string import Template
 from typing import Any
 
 from memory_pipeline.connect.environment import PLAIN, needed_variables, variables_in_use
-from memory_pipeline.connect.files import Change, Merge, OwnFile, Settings, drop, find, listed, part, unless_set
-from memory_pipeline.connect.link import HOOK_SECONDS, NAME, WORKING_FOLDER, Link, Setup
+from memory_pipeline.connect.file_edits import Change, Merge, OwnFile, Settings, drop, find, listed, part, unless_set
+from memory_pipeline.connect.launch_commands import HOOK_SECONDS, NAME, WORKING_FOLDER, Link, Setup
 
 _SERVER_START_SECONDS = 60  # Codex's own 10 are too few for a first start on a busy machine.
 _IN_ITS_FOLDER = ["--project", WORKING_FOLDER]

@@ -12,7 +12,7 @@ from pathlib import Path
 from filelock import FileLock, Timeout
 
 from memory_pipeline import progress
-from memory_pipeline.connect.link import python_module
+from memory_pipeline.connect.launch_commands import python_module
 from memory_pipeline.errors import MemoryPipelineError
 from memory_pipeline.store.home import Home
 

@@ -13,8 +13,8 @@ from typing import Literal
 
 from memory_pipeline.connect.agents import AGENTS
 from memory_pipeline.connect.environment import needed_variables
-from memory_pipeline.connect.files import current_text
-from memory_pipeline.connect.link import HOOK_SECONDS, Link, Setup, shell_fields
+from memory_pipeline.connect.file_edits import current_text
+from memory_pipeline.connect.launch_commands import HOOK_SECONDS, Link, Setup, shell_fields
 from memory_pipeline.connect.settings import Installed, installed, setup_of
 from memory_pipeline.errors import BadInput, MemoryPipelineError
 from memory_pipeline.importers.files.walking import paths_under

@@ -7,9 +7,9 @@ from pathlib import Path
 from typing import Literal
 
 from memory_pipeline.connect.agents import AGENTS
-from memory_pipeline.connect.files import Edit, OwnFile, find, new_text, replace_file
-from memory_pipeline.connect.link import NAME, Link, Setup
-from memory_pipeline.connect.remotes import drop_token
+from memory_pipeline.connect.file_edits import Edit, OwnFile, find, new_text, replace_file
+from memory_pipeline.connect.launch_commands import NAME, Link, Setup
+from memory_pipeline.connect.remote_tokens import drop_token
 from memory_pipeline.errors import BadInput
 from memory_pipeline.schema.evidence import DEFAULT_SPACE
 from memory_pipeline.store.home import Home

@@ -13,8 +13,8 @@ from mcp.server.mcpserver.exceptions import ToolError, UnexpectedToolError
 from mcp.types import CallToolResult, InputRequiredResult, TextContent, ToolAnnotations
 
 from memory_pipeline.client.discovery import connected_server
-from memory_pipeline.connect.hooks import project_in
-from memory_pipeline.connect.link import NAME, WORKING_FOLDER
+from memory_pipeline.connect.hook_protocol import project_in
+from memory_pipeline.connect.launch_commands import NAME, WORKING_FOLDER
 from memory_pipeline.errors import MemoryPipelineError
 from memory_pipeline.mcp.tools import Tools
 from memory_pipeline.mcp.upkeep import Upkeep

@@ -11,7 +11,7 @@ from collections.abc import Callable
 from contextlib import AbstractContextManager, suppress
 
 from memory_pipeline import progress
-from memory_pipeline.connect.link import python_module
+from memory_pipeline.connect.launch_commands import python_module
 from memory_pipeline.errors import GateFailed, RunFailed, explain
 from memory_pipeline.orchestration.runs.warm_worker import ORDER, OUTCOME, Order, Outcome
 from memory_pipeline.store.home import Home

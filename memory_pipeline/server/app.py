@@ -10,12 +10,12 @@ from prometheus_client import CONTENT_TYPE_LATEST
 from memory_pipeline.client.calls import NOTICES_HEADER, SPACES
 from memory_pipeline.memory import Memory
 from memory_pipeline.server import errors
-from memory_pipeline.server.access import Access
-from memory_pipeline.server.guard import Guard
+from memory_pipeline.server.host_and_size_checks import Guard
 from memory_pipeline.server.mcp import McpEndpoint
 from memory_pipeline.server.metrics import Metrics
 from memory_pipeline.server.page import add_page
 from memory_pipeline.server.routes import Routes
+from memory_pipeline.server.token_auth import Access
 
 
 class App(FastAPI):

@@ -13,7 +13,7 @@ from memory_pipeline.client.calls import BODY_BYTES, MOST_HITS
 from memory_pipeline.mcp.server import Server
 from memory_pipeline.mcp.tools import Tools
 from memory_pipeline.memory import Memory
-from memory_pipeline.server.access import Access
+from memory_pipeline.server.token_auth import Access
 from memory_pipeline.store.tokens import Scope
 
 _KEPT = 256

@@ -24,10 +24,10 @@ from memory_pipeline.schema.evidence import Message
 from memory_pipeline.schema.facts import Fact
 from memory_pipeline.schema.labels import Filter
 from memory_pipeline.server import messages
-from memory_pipeline.server.access import Access, require
 from memory_pipeline.server.arguments import PAGING, model_of
 from memory_pipeline.server.errors import Refusal
 from memory_pipeline.server.paging import Page, page_of
+from memory_pipeline.server.token_auth import Access, require
 from memory_pipeline.store.tokens import Scope, Token
 
 WAIT_SECONDS = 20  # the longest that one `consolidate` request waits

@@ -11,7 +11,7 @@ from memory_pipeline import AsyncMemory, BadInput, Denied, NotFound, RemoteMemor
 from memory_pipeline.client import remote
 from memory_pipeline.client.calls import CALLS
 from memory_pipeline.client.discovery import advertised
-from memory_pipeline.server.running import listen
+from memory_pipeline.server.listener import listen
 
 SPACE = "acme/kim ?%2F."
 ROWS = [

@@ -12,7 +12,7 @@ from servers import PATIENCE_SECONDS, eventually
 
 from memory_pipeline import Memory
 from memory_pipeline.connect.background import run_in_turn
-from memory_pipeline.connect.hooks import LONGEST_OUTPUT, fitted
+from memory_pipeline.connect.hook_protocol import LONGEST_OUTPUT, fitted
 
 pytestmark = pytest.mark.usefixtures("user_folder")
 TRANSCRIPT = DATA / "exports" / "claude-code.jsonl"

@@ -8,7 +8,7 @@ import sys
 import pytest
 
 from memory_pipeline import Memory
-from memory_pipeline.connect.link import shell_fields
+from memory_pipeline.connect.launch_commands import shell_fields
 
 WORDS = ["hook", "start", "--home", "C:\\Users\\Zoë O’Neil's $HOME; `x` (1)", "--space", "kim"]
 
@@ -27,7 +27,9 @@ def test_the_words_arrive_and_a_missing_program_is_no_failure(platform, shell):
 
 
 def test_on_windows_a_second_connect_replaces_its_own_hooks(home_path, user_folder, monkeypatch):
-    monkeypatch.setattr("memory_pipeline.connect.link.shell_fields", lambda words, _: shell_fields(words, "win32"))
+    monkeypatch.setattr(
+        "memory_pipeline.connect.launch_commands.shell_fields", lambda words, _: shell_fields(words, "win32")
+    )
     with Memory(home_path) as memory:
         for space in ("ana", "kim"):
             memory.connect("claude-code", write=True, space=space)

@@ -13,7 +13,7 @@ from served import served
 
 from memory_pipeline.cli import main
 from memory_pipeline.client.discovery import advertised
-from memory_pipeline.client.sending import send_transcripts
+from memory_pipeline.client.transcript_upload import send_transcripts
 
 pytestmark = pytest.mark.usefixtures("user_folder")
 TRANSCRIPT = DATA / "exports" / "claude-code.jsonl"

@@ -11,7 +11,7 @@ from conftest import WORDS_ONLY
 from memory_pipeline import Memory, RemoteMemory
 from memory_pipeline.build.run import run_engine
 from memory_pipeline.server.app import App
-from memory_pipeline.server.running import listen
+from memory_pipeline.server.listener import listen
 from memory_pipeline.store.tokens import Scope, create_token
 
 

@@ -31,14 +31,14 @@ url_option = click.option("--url", metavar="URL", help="The server that `connect
 def connect(memory: Memory, out: Output, agent: str, write: bool, url: str | None, space: str | None) -> None:
     """Print the settings that give an agent this memory: the MCP server, hooks, and its transcripts to watch."""
     from memory_pipeline.client.remote import TOKEN_VARIABLE, RemoteMemory
-    from memory_pipeline.connect import remotes, settings
+    from memory_pipeline.connect import remote_tokens, settings
 
     space = memory._space(space)
     if url is not None and write:
-        token = os.environ.get(TOKEN_VARIABLE, "").strip() or remotes.kept_token(memory.home, url, space) or ""
+        token = os.environ.get(TOKEN_VARIABLE, "").strip() or remote_tokens.kept_token(memory.home, url, space) or ""
         with RemoteMemory(url, token, space=space) as remote:
             remote.brief()  # A wrong address, token or space shows now, and not inside the agent.
-        remotes.keep_token(memory.home, url, space, token)
+        remote_tokens.keep_token(memory.home, url, space, token)
     connection = settings.connect(memory._home, agent, space, write=write, url=url)
     out.result(connection, lambda: _show(out, connection, None if write else _NOT_CONNECTED))
 
@@ -91,7 +91,7 @@ def hook(folder: str | None, out: Output, event: str, agent: str | None, url: st
             elif event == "prompt":
                 prompt_hook.run(memory.home, memory._space(space), agent, url)
             elif url:
-                background.start("memory_pipeline.client.sending", memory.home, url, memory._space(space))
+                background.start("memory_pipeline.client.transcript_upload", memory.home, url, memory._space(space))
             elif not local_address(memory.home):  # A server imports by itself.
                 background.start_run(memory.home)
     except (MemoryPipelineError, OSError) as error:
@@ -101,9 +101,9 @@ def hook(folder: str | None, out: Output, event: str, agent: str | None, url: st
 
 
 def _print_brief(memory: Memory, space: str, agent: str | None, url: str | None) -> None:
-    from memory_pipeline.connect.briefing import briefing
-    from memory_pipeline.connect.hooks import Event, answer, project_in
-    from memory_pipeline.connect.told import Told
+    from memory_pipeline.connect.hook_protocol import Event, answer, project_in
+    from memory_pipeline.connect.opening_brief import briefing
+    from memory_pipeline.connect.sent_memories import Told
 
     event = Event.read()
     project = project_in(memory._home, event.folder)

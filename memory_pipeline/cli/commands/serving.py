@@ -20,16 +20,16 @@ from memory_pipeline.store.tokens import Scope, Token
 )
 def serve(folder: str | None, out: Output, host: str, port: int) -> None:
     """Serve the home over HTTP and MCP, and draw facts from new messages as they come."""
-    from memory_pipeline.server import running
+    from memory_pipeline.server import listener
 
-    with running.listen(host, port) as listener, Memory(folder, background=True) as memory:
+    with listener.listen(host, port) as listener, Memory(folder, background=True) as memory:
 
         def announce(url: str) -> None:
             out.result({"url": url}, lambda: out.line(f"Serving {memory.home} at {url}"))
             if all(each.revoked_at for each in tokens.list_tokens(memory._home.log)):
                 out.notice("Callers need a token, and there is none yet: `memory-pipeline token create --space NAME`.")
 
-        running.serve(memory, host, listener, announce)
+        listener.serve(memory, host, listener, announce)
 
 
 @command("token", SPACE)

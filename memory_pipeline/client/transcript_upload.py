@@ -17,7 +17,7 @@ from memory_pipeline import progress
 from memory_pipeline.client.discovery import connected_server
 from memory_pipeline.client.remote import RemoteMemory
 from memory_pipeline.connect.background import log_to_home
-from memory_pipeline.connect.link import Link
+from memory_pipeline.connect.launch_commands import Link
 from memory_pipeline.connect.settings import agents_of
 from memory_pipeline.errors import MemoryPipelineError
 from memory_pipeline.importers.file_importer import FileImporter

@@ -2,8 +2,8 @@
 
 from collections.abc import Callable
 
-from memory_pipeline.connect.hooks import Event, fitted
-from memory_pipeline.connect.told import COMPACTED, Told
+from memory_pipeline.connect.hook_protocol import Event, fitted
+from memory_pipeline.connect.sent_memories import COMPACTED, Told
 from memory_pipeline.read.prompt_blocks import as_data, block
 from memory_pipeline.schema.answers import Brief
 

@@ -16,7 +16,7 @@ from memory_pipeline.errors import BadInput, MemoryPipelineError
 from memory_pipeline.memory import Memory
 from memory_pipeline.schema.evidence import DEFAULT_SPACE
 from memory_pipeline.server.app import App
-from memory_pipeline.server.guard import is_loopback
+from memory_pipeline.server.host_and_size_checks import is_loopback
 
 _ANY_ADDRESS = {"0.0.0.0": "127.0.0.1", "::": "::1"}
 _GRACE_SECONDS = 10

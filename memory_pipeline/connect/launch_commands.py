@@ -10,7 +10,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
-from memory_pipeline.connect.files import Change, Edit, Merge, Settings, drop, drop_items, find, part
+from memory_pipeline.connect.file_edits import Change, Edit, Merge, Settings, drop, drop_items, find, part
 from memory_pipeline.schema.evidence import DEFAULT_SPACE
 from memory_pipeline.store.home import Home
 
