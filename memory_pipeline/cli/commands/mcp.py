@@ -3,7 +3,7 @@
 import click
 
 from memory_pipeline.cli.base import SPACE, command
-from memory_pipeline.cli.commands.connecting import url_option
+from memory_pipeline.cli.commands.connect import url_option
 from memory_pipeline.cli.output import Output
 from memory_pipeline.memory import Memory
 
