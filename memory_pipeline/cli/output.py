@@ -13,7 +13,7 @@ from typing import TYPE_CHECKING, Any, Self
 import click
 
 from memory_pipeline.errors import GateFailed
-from memory_pipeline.exports.text import json_text, visible
+from memory_pipeline.exports.escaping import json_text, visible
 
 if TYPE_CHECKING:
     from rich.console import Console

@@ -21,7 +21,7 @@ from memory_pipeline.connect.launch_commands import Link
 from memory_pipeline.connect.settings import agents_of
 from memory_pipeline.errors import MemoryPipelineError
 from memory_pipeline.importers.file_importer import FileImporter
-from memory_pipeline.importers.files.walking import paths_under
+from memory_pipeline.importers.files.folders_and_zips import paths_under
 from memory_pipeline.importers.options import options_for
 from memory_pipeline.importers.storing.intake import Intake
 from memory_pipeline.memory import Memory

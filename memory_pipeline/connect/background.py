@@ -55,7 +55,7 @@ def _catch_up(home: Home) -> None:
     from memory_pipeline.build.forget.retention import forget_expired
     from memory_pipeline.build.maintenance.rollback import is_rolled_back
     from memory_pipeline.build.staleness import unpublished
-    from memory_pipeline.importers.watching import scan
+    from memory_pipeline.importers.watched_folders import scan
     from memory_pipeline.llm.work import has_work
 
     for problem in scan(home).problems:

@@ -17,7 +17,7 @@ from memory_pipeline.connect.file_edits import current_text
 from memory_pipeline.connect.launch_commands import HOOK_SECONDS, Link, Setup, shell_fields
 from memory_pipeline.connect.settings import Installed, installed, setup_of
 from memory_pipeline.errors import BadInput, MemoryPipelineError
-from memory_pipeline.importers.files.walking import paths_under
+from memory_pipeline.importers.files.folders_and_zips import paths_under
 from memory_pipeline.read.prompt_blocks import TAG
 from memory_pipeline.schema.evidence import DEFAULT_SPACE
 from memory_pipeline.store.home import Home

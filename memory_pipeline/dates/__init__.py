@@ -8,10 +8,10 @@ from dataclasses import dataclass
 from datetime import date, datetime
 from typing import Literal
 
+from memory_pipeline.dates.arithmetic import Stretch
 from memory_pipeline.dates.grammar import load_grammar
 from memory_pipeline.dates.phrases import Phrase, read_phrases
-from memory_pipeline.dates.placing import FUTURE, PAST, is_relative, place, place_range
-from memory_pipeline.dates.stretches import Stretch
+from memory_pipeline.dates.resolution import FUTURE, PAST, is_relative, place, place_range
 from memory_pipeline.errors import BadArgument
 from memory_pipeline.schema.enums import Precision
 from memory_pipeline.schema.times import Time

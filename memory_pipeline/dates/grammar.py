@@ -7,8 +7,8 @@ from functools import cache, cached_property
 from itertools import groupby
 from typing import Any, NamedTuple
 
-from memory_pipeline.dates.placing import Slots
-from memory_pipeline.dates.stretches import DAYS, MONTHS, Unit
+from memory_pipeline.dates.arithmetic import DAYS, MONTHS, Unit
+from memory_pipeline.dates.resolution import Slots
 from memory_pipeline.text import languages
 
 _FLAGS = re.ASCII  # so that a digit next to a Han character is at the edge of a word

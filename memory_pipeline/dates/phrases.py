@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 from memory_pipeline.dates.grammar import Grammar, Piece
-from memory_pipeline.dates.placing import FUTURE, PAST, Slots, fit_together, recurs
+from memory_pipeline.dates.resolution import FUTURE, PAST, Slots, fit_together, recurs
 
 _REACH = 160  # characters of a sentence that are read on each side of a phrase; the bound keeps the time linear
 _LEAD = 30

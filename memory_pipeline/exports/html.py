@@ -6,9 +6,9 @@ from pathlib import Path
 from string import Template
 
 from memory_pipeline.exports import Export
+from memory_pipeline.exports.escaping import json_text
 from memory_pipeline.exports.files import write_file
 from memory_pipeline.exports.redaction import Redactor
-from memory_pipeline.exports.text import json_text
 from memory_pipeline.exports.timeline import Timeline
 from memory_pipeline.importers.filters.own_output import is_own_export
 from memory_pipeline.rulings.forecasts import record_shown

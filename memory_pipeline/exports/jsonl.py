@@ -10,8 +10,8 @@ from pydantic import BaseModel
 from memory_pipeline import progress
 from memory_pipeline.config import read_toml
 from memory_pipeline.exports import Export
+from memory_pipeline.exports.escaping import json_text
 from memory_pipeline.exports.files import write_file
-from memory_pipeline.exports.text import json_text
 from memory_pipeline.importers.log_export import lines
 from memory_pipeline.read.log_view import LogView
 from memory_pipeline.read.scope import Scope

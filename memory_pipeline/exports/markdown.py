@@ -10,10 +10,10 @@ from typing import NamedTuple
 
 from memory_pipeline.config import time_zone
 from memory_pipeline.exports import Export
+from memory_pipeline.exports.escaping import inline, shortened, slug
+from memory_pipeline.exports.fact_markdown import quoted
 from memory_pipeline.exports.files import STAMP, write_folder
-from memory_pipeline.exports.quoting import quoted
 from memory_pipeline.exports.redaction import Redactor
-from memory_pipeline.exports.text import inline, shortened, slug
 from memory_pipeline.read import reflection
 from memory_pipeline.schema.columns import derive_id
 from memory_pipeline.schema.enums import Freshness, Kind, Status

@@ -4,10 +4,10 @@ import re
 from pathlib import Path
 
 from memory_pipeline.exports import Export
+from memory_pipeline.exports.escaping import inline, json_text, shortened, visible
+from memory_pipeline.exports.fact_markdown import quoted
 from memory_pipeline.exports.files import STAMP, write_folder
-from memory_pipeline.exports.quoting import quoted
 from memory_pipeline.exports.redaction import Redactor
-from memory_pipeline.exports.text import inline, json_text, shortened, visible
 from memory_pipeline.read.prompt_blocks import block
 from memory_pipeline.schema.enums import Kind, Status
 from memory_pipeline.schema.facts import Fact, FactVersion

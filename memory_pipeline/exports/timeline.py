@@ -10,9 +10,9 @@ from typing import Any
 
 from memory_pipeline import progress
 from memory_pipeline.config import time_zone
-from memory_pipeline.exports.quoting import speaker_of
+from memory_pipeline.exports.escaping import visible
+from memory_pipeline.exports.fact_markdown import speaker_of
 from memory_pipeline.exports.redaction import LEFT_OUT, Redactor
-from memory_pipeline.exports.text import visible
 from memory_pipeline.read import reflection
 from memory_pipeline.read.view import Quote
 from memory_pipeline.schema.enums import Kind, Source, Stance, Status, Timing

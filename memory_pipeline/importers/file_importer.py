@@ -8,9 +8,9 @@ from memory_pipeline.errors import BadInput, MemoryPipelineError
 from memory_pipeline.importers import limits
 from memory_pipeline.importers.entries import OWN_OUTPUT
 from memory_pipeline.importers.files import SourceFile
-from memory_pipeline.importers.files.companions import is_companion
+from memory_pipeline.importers.files.export_extras import is_companion
+from memory_pipeline.importers.files.folders_and_zips import files_in, paths_under
 from memory_pipeline.importers.files.unreadable import how_to_export, is_claude_manifest, refuse_chat
-from memory_pipeline.importers.files.walking import files_in, paths_under
 from memory_pipeline.importers.filters.own_output import is_own_export
 from memory_pipeline.importers.formats import GENERAL, NOTES, check_name, formats, known_formats, recognise
 from memory_pipeline.importers.options import Options

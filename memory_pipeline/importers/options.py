@@ -7,7 +7,7 @@ from typing import Any
 
 from memory_pipeline.config import time_zone
 from memory_pipeline.errors import BadInput
-from memory_pipeline.importers.filters.exclusions import Exclusions
+from memory_pipeline.importers.filters.exclude_setting import Exclusions
 from memory_pipeline.importers.parsing.times import DATE_ORDERS
 from memory_pipeline.schema.evidence import DEFAULT_SPACE
 from memory_pipeline.store.home import Home

@@ -17,7 +17,7 @@ from memory_pipeline.judges.answers import MEANING_SIZE, Floats, Judgement, Pair
 from memory_pipeline.judges.labels import KEPT_USES
 from memory_pipeline.judges.words import word_judge
 from memory_pipeline.store.home import Home
-from memory_pipeline.store.judgements import JudgementCache, Key
+from memory_pipeline.store.judge_cache import JudgementCache, Key
 
 __all__ = ["BY_WORDS", "Deferred", "Judgement", "Judges", "PairJudgement", "Text", "fingerprint", "prepare", "warm_up"]
 

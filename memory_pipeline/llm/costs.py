@@ -6,8 +6,8 @@ from dataclasses import dataclass
 from datetime import UTC, date, timedelta
 
 from memory_pipeline.config import Extraction
-from memory_pipeline.store.calls import Call, Result, Spent, ended_calls, spent_between, spent_by_run
 from memory_pipeline.store.home import Home
+from memory_pipeline.store.provider_calls import Call, Result, Spent, ended_calls, spent_between, spent_by_run
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)

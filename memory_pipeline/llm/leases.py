@@ -15,7 +15,8 @@ from memory_pipeline.llm.prompt import Chat
 from memory_pipeline.llm.provider import Request
 from memory_pipeline.schema.columns import derive_id
 from memory_pipeline.store import queue
-from memory_pipeline.store.calls import (
+from memory_pipeline.store.home import Home
+from memory_pipeline.store.provider_calls import (
     Call,
     Result,
     calls_in_flight,
@@ -25,7 +26,6 @@ from memory_pipeline.store.calls import (
     save_call,
     spent_by_run,
 )
-from memory_pipeline.store.home import Home
 from memory_pipeline.store.queue import Batch, Job, Priority
 from memory_pipeline.store.receipts import newest_receipts
 

@@ -9,8 +9,8 @@ from memory_pipeline.llm.pair_prompt import parse_verdicts
 from memory_pipeline.llm.provider import Outcome
 from memory_pipeline.llm.reply import parse_reply, well_formed
 from memory_pipeline.store import queue
-from memory_pipeline.store.calls import Call, Health, Result, find_call, health_of, save_call, save_health
 from memory_pipeline.store.home import Home
+from memory_pipeline.store.provider_calls import Call, Health, Result, find_call, health_of, save_call, save_health
 from memory_pipeline.store.queue import Batch, Job
 from memory_pipeline.store.receipts import Receipt, log_receipt
 

@@ -13,7 +13,7 @@ from pydantic import BaseModel, Field, ValidationError
 from memory_pipeline.config import Extraction
 from memory_pipeline.llm.prompt import Chat, estimate_tokens
 from memory_pipeline.schema.columns import derive_id
-from memory_pipeline.store.calls import Result
+from memory_pipeline.store.provider_calls import Result
 
 _OPENAI = "https://api.openai.com/v1"
 _LONGEST_RESPONSE_BYTES = 4_000_000

@@ -17,9 +17,9 @@ from memory_pipeline.llm.outcomes import record
 from memory_pipeline.llm.prompt import estimate_tokens
 from memory_pipeline.llm.provider import Outcome, Request, perform
 from memory_pipeline.store import queue
-from memory_pipeline.store.calls import Result, calls_in_flight, ended_calls, health_of, last_run
 from memory_pipeline.store.home import Home
 from memory_pipeline.store.log import WHOLE_SPACE, Partition
+from memory_pipeline.store.provider_calls import Result, calls_in_flight, ended_calls, health_of, last_run
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)

@@ -32,8 +32,8 @@ if TYPE_CHECKING:
     from memory_pipeline.build.maintenance.recover import Recovery
     from memory_pipeline.build.maintenance.verify import Verification
     from memory_pipeline.connect.settings import Connection
-    from memory_pipeline.importers.finding_secrets import Secret
     from memory_pipeline.importers.report import IngestReport
+    from memory_pipeline.importers.secret_scan import Secret
     from memory_pipeline.llm.costs import Costs
     from memory_pipeline.memory.background import Background
     from memory_pipeline.memory.status import HomeStatus
@@ -245,7 +245,7 @@ class Memory:
 
     def secrets(self, *, space: str | None = None) -> "list[Secret]":
         """The messages that hold a password, a key, or a card or id number, unmasked. `forget` takes their ids."""
-        from memory_pipeline.importers.finding_secrets import find_secrets
+        from memory_pipeline.importers.secret_scan import find_secrets
 
         return list(find_secrets(self._home.log, self._space(space)))
 
@@ -620,7 +620,7 @@ class Memory:
         `accept_volume` publishes even if nearly all of a space's facts would go.
         """
         from memory_pipeline.build.forget.retention import forget_expired
-        from memory_pipeline.importers.watching import scan
+        from memory_pipeline.importers.watched_folders import scan
         from memory_pipeline.orchestration.runs.in_process import run_job
 
         forks.use_engines()

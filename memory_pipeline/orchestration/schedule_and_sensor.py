@@ -11,7 +11,7 @@ from memory_pipeline.build.publish.last_failure import standing_failure
 from memory_pipeline.build.staleness import unpublished
 from memory_pipeline.build.status import overdue
 from memory_pipeline.errors import BadInput
-from memory_pipeline.importers.watching import scan
+from memory_pipeline.importers.watched_folders import scan
 from memory_pipeline.llm.work import has_work
 from memory_pipeline.orchestration.graph.partitions import add_months, latest_month, month_partitions, sort_months
 from memory_pipeline.orchestration.runs.cleanup import tidy_runs

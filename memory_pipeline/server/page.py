@@ -8,7 +8,7 @@ from fastapi.responses import HTMLResponse
 from pydantic import BaseModel, ConfigDict, Field
 
 from memory_pipeline.exports.html import live_page
-from memory_pipeline.exports.live import live_data, live_version
+from memory_pipeline.exports.live_page import live_data, live_version
 from memory_pipeline.memory import Memory
 from memory_pipeline.read.view import View
 from memory_pipeline.server.routes import Routes

@@ -5,9 +5,9 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from memory_pipeline.errors import BadInput, HomeError
+from memory_pipeline.store.encryption import key_path
 from memory_pipeline.store.home import Home
 from memory_pipeline.store.permissions import restrict
-from memory_pipeline.store.sealing import key_path
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)

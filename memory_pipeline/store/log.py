@@ -15,7 +15,7 @@ from memory_pipeline.schema.enums import Action, Origin, Source
 from memory_pipeline.schema.evidence import OWNER, Message, Ruling, Span
 from memory_pipeline.schema.times import from_micros, to_micros
 from memory_pipeline.store.database import Database
-from memory_pipeline.store.sealing import Seal
+from memory_pipeline.store.encryption import Seal
 
 WHOLE_SPACE = "*"  # in place of a month
 _PAGE = 2000

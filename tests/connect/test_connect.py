@@ -14,7 +14,7 @@ from paths import DATA
 
 from memory_pipeline import BadInput, Memory
 from memory_pipeline.connect.json_text import read_json5, rewrite_json
-from memory_pipeline.importers.watching import scan
+from memory_pipeline.importers.watched_folders import scan
 
 pytestmark = pytest.mark.usefixtures("user_folder")
 AGENTS = ["claude-code", "codex", "openclaw", "gemini-cli", "cursor"]

@@ -11,7 +11,7 @@ import yaml
 from markdown_it import MarkdownIt
 
 from memory_pipeline import BadInput, Memory
-from memory_pipeline.exports.text import inline
+from memory_pipeline.exports.escaping import inline
 
 FOR_READING = ("markdown", "html", "skills")
 LESSON = "Lesson learned: the importer fails when the cache is cold."

@@ -100,7 +100,7 @@ def test_forgetting_a_paragraph_forgets_which_note_held_it(memory, save, home_pa
 
 
 def test_a_watched_note_is_followed(memory, home_path):
-    from memory_pipeline.importers.watching import scan
+    from memory_pipeline.importers.watched_folders import scan
 
     (home_path / "inbox").mkdir(exist_ok=True)
     for stamp, text in enumerate((LYON, NURSE), 1):

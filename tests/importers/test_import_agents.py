@@ -7,7 +7,7 @@ from contextlib import closing
 import pyarrow as pa
 import pytest
 
-from memory_pipeline.importers.watching import scan
+from memory_pipeline.importers.watched_folders import scan
 
 MARK = "⟦openclaw:ctx⟧"
 TIME = "2026-03-01T01:00:00Z"

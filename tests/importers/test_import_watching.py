@@ -7,7 +7,7 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 
 from memory_pipeline import Memory
-from memory_pipeline.importers.watching import ScanReport, scan
+from memory_pipeline.importers.watched_folders import ScanReport, scan
 from memory_pipeline.store.home import Home
 
 

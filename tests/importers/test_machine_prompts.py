@@ -8,7 +8,7 @@ import pyarrow as pa
 import pytest
 
 from memory_pipeline.importers.transcripts.codex_history import Copies
-from memory_pipeline.importers.watching import scan
+from memory_pipeline.importers.watched_folders import scan
 
 JANUARY, MARCH, MAY = (datetime(2026, month, 10, 9, tzinfo=UTC) for month in (1, 3, 5))
 GHENT, PORTO = "I live in Ghent.", "I moved to Porto."

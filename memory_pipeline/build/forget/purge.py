@@ -17,7 +17,7 @@ from memory_pipeline.errors import Damaged, HomeError, MemoryPipelineError
 from memory_pipeline.schema.tables import MONTHLY_TABLES, message_column
 from memory_pipeline.store import erasure
 from memory_pipeline.store.home import Home
-from memory_pipeline.store.judgements import JudgementCache
+from memory_pipeline.store.judge_cache import JudgementCache
 from memory_pipeline.store.lock import RunLock
 from memory_pipeline.store.snapshots import Snapshots
 from memory_pipeline.store.tables import Tables

@@ -11,7 +11,7 @@ from memory_pipeline.errors import BadInput
 from memory_pipeline.importers.entries import Parsed, Rejected, Restored, Write
 from memory_pipeline.importers.files import SourceFile
 from memory_pipeline.importers.log_export.lines import END, HEADER, KINDS, VERSION, MessageLine
-from memory_pipeline.importers.log_export.restoring import Restoration
+from memory_pipeline.importers.log_export.restore import Restoration
 from memory_pipeline.importers.options import Options
 from memory_pipeline.importers.parsing.json_stream import json_lines
 from memory_pipeline.importers.storing.messages import UNDECODED

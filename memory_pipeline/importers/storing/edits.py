@@ -7,7 +7,7 @@ from collections.abc import Iterable, Sequence
 from memory_pipeline.importers.storing.messages import KEY_LENGTH
 from memory_pipeline.importers.storing.withdrawals import Reason, Withdrawals, sentences
 from memory_pipeline.schema.evidence import Message
-from memory_pipeline.store import notes
+from memory_pipeline.store import note_paragraphs
 from memory_pipeline.store.log import Log
 
 
@@ -15,7 +15,7 @@ def follow_note(
     log: Log, withdrawals: Withdrawals, space: str, file: str, held: Sequence[Message], *, dry_run: bool
 ) -> None:
     """`held` are the user's paragraphs that the note has now."""
-    before, now = notes.paragraphs_of(log, space, file), {message.id for message in held}
+    before, now = note_paragraphs.paragraphs_of(log, space, file), {message.id for message in held}
     arrived = [id for id in now if not before.get(id)]
     left = before.keys() - now
     elsewhere = {id for id in left if _is_in_another_note(log, space, id, file)}
@@ -27,9 +27,9 @@ def follow_note(
         withdrawals.withdraw(message, Reason.LEFT_NOTE, kept=kept)
     if not dry_run and (arrived or left):
         with log.transaction():
-            notes.mark_paragraphs(log, space, file, arrived, present=True)
-            notes.mark_paragraphs(log, space, file, gone, present=False)
-            notes.drop_paragraphs(log, space, file, elsewhere)
+            note_paragraphs.mark_paragraphs(log, space, file, arrived, present=True)
+            note_paragraphs.mark_paragraphs(log, space, file, gone, present=False)
+            note_paragraphs.drop_paragraphs(log, space, file, elsewhere)
 
 
 def follow_wordings(log: Log, withdrawals: Withdrawals, keyed: Sequence[Message], added: set[str]) -> int:
@@ -55,7 +55,7 @@ def follow_wordings(log: Log, withdrawals: Withdrawals, keyed: Sequence[Message]
 
 
 def _is_in_another_note(log: Log, space: str, id: str, file: str) -> bool:
-    return any(other != file and os.path.lexists(other) for other in notes.notes_holding(log, space, id))
+    return any(other != file and os.path.lexists(other) for other in note_paragraphs.notes_holding(log, space, id))
 
 
 def _sentences_of(messages: Iterable[Message]) -> set[str]:

@@ -18,7 +18,7 @@ from memory_pipeline.importers.entries import (
 )
 from memory_pipeline.importers.options import Options
 from memory_pipeline.importers.report import IngestReport, Problem
-from memory_pipeline.importers.storing.copies import without_original
+from memory_pipeline.importers.storing.copied_turns import without_original
 from memory_pipeline.importers.storing.edits import follow_note, follow_wordings
 from memory_pipeline.importers.storing.messages import Made, MessageMaker, Repeats, plain_name, storable
 from memory_pipeline.importers.storing.withdrawals import Reason, Withdrawals

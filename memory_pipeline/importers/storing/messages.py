@@ -15,8 +15,8 @@ from memory_pipeline.importers.filters.own_output import without_own_output
 from memory_pipeline.importers.options import Options
 from memory_pipeline.schema.evidence import Message
 from memory_pipeline.schema.times import to_micros
+from memory_pipeline.store.encryption import Seal
 from memory_pipeline.store.log import Log
-from memory_pipeline.store.sealing import Seal
 
 UNDECODED = "\udcff"  # stands for bytes that a file's encoding doesn't allow
 KEY_LENGTH = 12  # the wordings of an edited message share this much of their ids

@@ -23,8 +23,8 @@ from memory_pipeline.llm.leases import abandon, lease
 from memory_pipeline.llm.outcomes import record
 from memory_pipeline.llm.provider import perform
 from memory_pipeline.store import queue
-from memory_pipeline.store.calls import Result, calls_in_flight
 from memory_pipeline.store.home import Home
+from memory_pipeline.store.provider_calls import Result, calls_in_flight
 
 CALLS_A_STEP = 10
 MOST_CALLS = 2000  # in one run's steps; the home makes the rest

@@ -20,7 +20,7 @@ from memory_pipeline.judges import Deferred, Judges, adapter, shipped
 from memory_pipeline.llm.pairs import judges_pairs
 from memory_pipeline.stages.claims import texts_to_judge
 from memory_pipeline.store.home import Home
-from memory_pipeline.store.judgements import JudgementCache, Key
+from memory_pipeline.store.judge_cache import JudgementCache, Key
 
 QUESTIONS_A_STEP = 2048
 _MESSAGES_A_STEP = 4096

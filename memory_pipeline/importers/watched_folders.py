@@ -8,13 +8,13 @@ from pathlib import Path
 
 from memory_pipeline.config import Watched
 from memory_pipeline.importers.file_importer import FileImporter
-from memory_pipeline.importers.files.walking import paths_under
+from memory_pipeline.importers.files.folders_and_zips import paths_under
 from memory_pipeline.importers.options import options_for
 from memory_pipeline.importers.report import Problem
 from memory_pipeline.importers.storing.intake import Intake
 from memory_pipeline.importers.storing.messages import digest, storable
 from memory_pipeline.store.home import Home
-from memory_pipeline.store.watched import Seen, Watch, drop_seen, mark_seen, seen_files
+from memory_pipeline.store.watched_files import Seen, Watch, drop_seen, mark_seen, seen_files
 
 SETTLE_SECONDS = 60  # a file that has been still for this long is finished, however it ends
 _UNFINISHED = (".part", ".partial", ".crdownload", ".download", ".tmp", ".swp", ".lock", "~", "-wal", "-shm")

@@ -1,7 +1,7 @@
 """The data of the page on a server: the timeline, and what waits for the owner's word."""
 
+from memory_pipeline.exports.escaping import visible
 from memory_pipeline.exports.redaction import Redactor
-from memory_pipeline.exports.text import visible
 from memory_pipeline.exports.timeline import Json, Timeline
 from memory_pipeline.read.review_queue import ReviewItem, review
 from memory_pipeline.read.view import View

@@ -2,8 +2,8 @@
 
 from collections.abc import Iterator
 
+from memory_pipeline.exports.escaping import inline, quotation
 from memory_pipeline.exports.redaction import Redactor
-from memory_pipeline.exports.text import inline, quotation
 from memory_pipeline.schema.enums import Source
 from memory_pipeline.schema.evidence import Message
 from memory_pipeline.schema.facts import Fact, FactVersion

@@ -18,7 +18,7 @@ from typing import IO, Any
 from pathspec import GitIgnoreSpec
 
 from memory_pipeline.errors import BadInput
-from memory_pipeline.importers.files.companions import is_companion
+from memory_pipeline.importers.files.export_extras import is_companion
 from memory_pipeline.importers.files.source_file import SourceFile, check_expansion
 from memory_pipeline.importers.options import Options
 

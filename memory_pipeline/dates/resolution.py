@@ -9,7 +9,7 @@ from contextlib import suppress
 from datetime import date
 from typing import NamedTuple
 
-from memory_pipeline.dates.stretches import Stretch, Unit, advance, around, move, nth, share, starting
+from memory_pipeline.dates.arithmetic import Stretch, Unit, advance, around, move, nth, share, starting
 
 Slots = dict[str, int]
 PAST, FUTURE = -1, 1
