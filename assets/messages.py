@@ -14,7 +14,7 @@ from memory_pipeline.schema.claims import Assignment, Claim, Extraction, Quarant
 from memory_pipeline.schema.evidence import Message
 from memory_pipeline.schema.frames import from_frame
 from memory_pipeline.stages import claims as claim_stage
-from memory_pipeline.stages import search_index
+from memory_pipeline.stages import search_index as search_stage
 from memory_pipeline.stages import topics as topic_stage
 from memory_pipeline.stages.vocabulary import load_vocabulary
 
@@ -66,12 +66,12 @@ def topics(batch: Batch) -> Iterable[Assignment]:
 @stage(
     reads=["evidence"],
     group="memory",
-    logic=lambda home: search_index.fingerprint(home.config.embedding),
+    logic=lambda home: search_stage.fingerprint(home.config.embedding),
     settings=lambda home: home.config.embedding.model,
 )
 def search_index(batch: Batch) -> pl.DataFrame:
     """One row per passage of a message, with its search terms. Its vectors are stored by the hash of their text."""
-    return search_index.index_messages(from_frame(Message, batch.evidence))
+    return search_stage.index_messages(from_frame(Message, batch.evidence))
 
 
 def _extract(batch: Batch) -> Extraction:

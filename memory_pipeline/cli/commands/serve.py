@@ -29,7 +29,7 @@ def serve(folder: str | None, out: Output, host: str, port: int) -> None:
             if all(each.revoked_at for each in tokens.list_tokens(memory._home.log)):
                 out.notice("Callers need a token, and there is none yet: `memory-pipeline token create --space NAME`.")
 
-        listener.serve(memory, host, listener, announce)
+        listener.serve(memory, host, sock, announce)
 
 
 @command("token", SPACE)
