@@ -2,60 +2,32 @@
 
 import fnmatch
 import os
-import re
 import shutil
 import tempfile
 import zipfile
 import zlib
 from collections.abc import Callable, Iterator
-from contextlib import suppress
 from functools import partial
 from glob import glob
 from pathlib import Path, PurePath, PurePosixPath
 from posixpath import normpath
-from typing import IO, Any
-
-from pathspec import GitIgnoreSpec
+from typing import IO
 
 from memory_pipeline.errors import BadInput
 from memory_pipeline.importers.files.export_extras import is_companion
+from memory_pipeline.importers.files.gitignore import GITIGNORE, Ignored
 from memory_pipeline.importers.files.source_file import SourceFile, check_expansion
 from memory_pipeline.importers.options import Options
 
 _CLUTTER = {"__MACOSX", "node_modules", "__pycache__"}
 _DOCUMENTS = {"[Content_Types].xml", "mimetype"}  # what marks a zip as an office document or a book
-_GITIGNORE = ".gitignore"
-_GITIGNORE_BYTES = 1 << 18
 _UTF8_NAME = 0x800
-
-
-class _Ignored:
-    """The `.gitignore` files met so far. As in git, the nearest one that has a word on a path decides."""
-
-    def __init__(self) -> None:
-        self._specs: dict[PurePath, GitIgnoreSpec] = {}
-
-    def learn(self, folder: PurePath, open_bytes: Callable[[], IO[bytes]]) -> None:
-        patterns: list[Any] = []
-        with suppress(OSError, BadInput, zipfile.BadZipFile, zlib.error), open_bytes() as stream:
-            for line in stream.read(_GITIGNORE_BYTES).decode("utf-8-sig", "replace").splitlines():
-                with suppress(ValueError, re.error):  # git passes over a bad line too
-                    patterns += GitIgnoreSpec.from_lines([line]).patterns
-        self._specs[folder] = GitIgnoreSpec(patterns)
-
-    def has(self, path: PurePath, *, is_folder: bool = False) -> bool:
-        for folder in path.parents if self._specs else ():
-            if spec := self._specs.get(folder):
-                verdict = spec.check_file(path.relative_to(folder).as_posix() + "/" * is_folder).include
-                if verdict is not None:
-                    return verdict
-        return False
 
 
 def paths_under(folder: Path, on_ignored: Callable[[], None] = lambda: None) -> Iterator[Path]:
     """Regular files in a fixed order, without hidden or git-ignored ones, linked folders, or a home inside."""
     unreadable: list[Path] = []
-    ignored = _Ignored()
+    ignored = Ignored()
 
     def is_wanted(path: Path, *, is_folder: bool = False) -> bool:
         if _is_clutter(path.name):
@@ -68,8 +40,8 @@ def paths_under(folder: Path, on_ignored: Callable[[], None] = lambda: None) -> 
         if "log.sqlite" in names and "config.toml" in names:
             folders.clear()
             continue
-        if _GITIGNORE in names and _is_file(Path(parent, _GITIGNORE)):
-            ignored.learn(Path(parent), partial(_open, Path(parent, _GITIGNORE)))
+        if GITIGNORE in names and _is_file(Path(parent, GITIGNORE)):
+            ignored.learn(Path(parent), partial(_open, Path(parent, GITIGNORE)))
         folders[:] = sorted(name for name in folders if is_wanted(Path(parent, name), is_folder=True))
         paths = (Path(parent, name) for name in sorted(names))
         yield from (path for path in paths if is_wanted(path) and _is_file(path))
@@ -134,8 +106,8 @@ def _members(
             PurePath(path, *parts(name)), member.file_size, open_bytes, has_sibling, partial(siblings, name), options
         )
 
-    ignored = _Ignored()
-    for file in (opened(name) for name in members if parts(name)[-1:] == [_GITIGNORE]):
+    ignored = Ignored()
+    for file in (opened(name) for name in members if parts(name)[-1:] == [GITIGNORE]):
         ignored.learn(file.path.parent, file.open_bytes)
     for file in (opened(name) for name in sorted(members) if parts(name) and not any(map(_is_clutter, parts(name)))):
         if ignored.has(file.path):
