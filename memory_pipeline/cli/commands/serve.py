@@ -22,7 +22,7 @@ def serve(folder: str | None, out: Output, host: str, port: int) -> None:
     """Serve the home over HTTP and MCP, and draw facts from new messages as they come."""
     from memory_pipeline.server import listener
 
-    with listener.listen(host, port) as listener, Memory(folder, background=True) as memory:
+    with listener.listen(host, port) as sock, Memory(folder, background=True) as memory:
 
         def announce(url: str) -> None:
             out.result({"url": url}, lambda: out.line(f"Serving {memory.home} at {url}"))
