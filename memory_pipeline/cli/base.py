@@ -31,12 +31,12 @@ READ = (
 
 # The headings of `--help`, each with the modules of `commands/` that it covers.
 _HEADINGS = {
-    "Start": ("demo", "importing"),
-    "Read": ("recalling", "reading", "topics", "querying", "exporting"),
-    "Give it to an agent": ("connecting", "mcp", "serving"),
-    "Correct": ("reviewing", "correcting"),
-    "Operate": ("operating", "ui", "costs"),
-    "Reflect": ("reflecting",),
+    "Start": ("demo", "ingest"),
+    "Read": ("recall", "facts", "topics", "sql", "export"),
+    "Give it to an agent": ("connect", "mcp", "serve"),
+    "Correct": ("review", "retract_and_forget"),
+    "Operate": ("run_and_maintain", "ui", "costs"),
+    "Reflect": ("reflection",),
 }
 
 
