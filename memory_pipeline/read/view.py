@@ -4,7 +4,7 @@ The unfiltered snapshot is private to it, and import-linter keeps other modules 
 """
 
 from bisect import bisect_left, bisect_right
-from collections.abc import Callable, Collection, Iterable
+from collections.abc import Callable, Collection, Iterable, Iterator
 from dataclasses import dataclass, replace
 from datetime import datetime
 from functools import cached_property
@@ -206,17 +206,20 @@ class View:
 
     def facts(self, history: bool = False, topic: str | None = None, subject: str | None = None) -> list[Fact]:
         """What holds at `valid_at`; with `history`, all that is known, whenever it held."""
-        facts = (self.lookup.fact(v) for v in self.versions(topic, subject) if history or self.lookup.holds(v))
-        return sorted(facts, key=attrgetter("observed_at", "id"))
+        return list(self.facts_from(None, history, topic, subject))
+
+    def facts_from(
+        self, place: tuple[int, str] | None, history: bool, topic: str | None, subject: str | None
+    ) -> Iterator[Fact]:
+        """`facts`, each built only as it is asked for. `place` is a time in microseconds and an id."""
+        versions = self.lookup.in_order(self._versions(topic, subject, past=False), place)
+        return (self.lookup.fact(version) for version in versions if history or self.lookup.holds(version))
 
     def versions(
         self, topic: str | None = None, subject: str | None = None, *, past: bool = False
     ) -> list[FactVersion]:
         """The versions that are believed; with `past`, also those that once were."""
-        found = self._fact_table.select(self.known_at, topic=topic, subject=subject, past=past)
-        if subject and not found and (person := self.names.get(name_key(subject))):
-            found = self._fact_table.select(self.known_at, topic=topic, subject=person.subject, past=past)
-        return [version for version in found if self._scope.has_project(version.project)]
+        return from_frame(FactVersion, self._versions(topic, subject, past=past))
 
     def fact(self, id: str) -> Fact | None:
         version = self.version(id)
@@ -389,6 +392,12 @@ class View:
             return since.fill_null(np.iinfo(np.int64).max).to_numpy()
 
         return self.cache.get("first cited", first_cited) <= to_micros(self.known_at)
+
+    def _versions(self, topic: str | None, subject: str | None, *, past: bool) -> pl.DataFrame:
+        found = self._fact_table.select(self.known_at, topic=topic, subject=subject, past=past)
+        if subject and found.is_empty() and (person := self.names.get(name_key(subject))):
+            found = self._fact_table.select(self.known_at, topic=topic, subject=person.subject, past=past)
+        return found if self.project is None else found.filter(self._scope.project_filter)
 
     def _sees(self, said: Statement) -> bool:
         if said.known_from > self.known_at:

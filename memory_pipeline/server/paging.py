@@ -48,6 +48,10 @@ def _read(cursor: str, order: Sequence[str]) -> Place:
         place = tuple(json.loads(urlsafe_b64decode(cursor + "==")))
     except (ValueError, TypeError, RecursionError):
         raise BadArgument(_NO_CURSOR) from None
-    if [*map(type, place)] != kinds:
+    if [*map(type, place)] != kinds or not all(map(_could_be_stored, place)):
         raise BadArgument(_NO_CURSOR)
     return place
+
+
+def _could_be_stored(value: int | str) -> bool:
+    return abs(value) < 2**63 if isinstance(value, int) else value.encode(errors="replace").decode() == value

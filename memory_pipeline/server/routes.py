@@ -3,9 +3,10 @@
 import inspect
 import json
 import threading
-from collections.abc import Awaitable, Callable, Mapping, Sequence
+from collections.abc import Awaitable, Callable, Mapping
 from dataclasses import dataclass
 from functools import cache, partial
+from itertools import islice
 from typing import Annotated, Any
 from urllib.parse import unquote
 
@@ -19,6 +20,7 @@ from memory_pipeline.client.calls import BATCH_MESSAGES, CALLS, NOTICES_HEADER, 
 from memory_pipeline.errors import NotFound
 from memory_pipeline.importers.parsing.rows import fields_of
 from memory_pipeline.memory import Memory
+from memory_pipeline.read.view import View
 from memory_pipeline.schema.enums import Origin
 from memory_pipeline.schema.evidence import Message
 from memory_pipeline.schema.facts import Fact
@@ -136,8 +138,8 @@ class Routes:
             _check_reach(token, call, given)
             if call.order:
                 limit, cursor = given.pop("limit", PAGING["limit"][1].default), given.pop("cursor", None)
-                if call.name == "evidence":
-                    return page_of(partial(self._messages, count=limit + 1, **given), call.order, limit, cursor)
+                if call.name in ("evidence", "facts"):
+                    return page_of(partial(self._from_place, call.name, limit + 1, given), call.order, limit, cursor)
                 return page_of(lambda _: method(**given), call.order, limit, cursor)
             return method(**given) if call.result else Done(method(**given))
 
@@ -177,22 +179,18 @@ class Routes:
             lambda _: [Space(name, token.scope) for name in names], ["space"], arguments.limit, arguments.cursor
         )
 
-    def _messages(
-        self,
-        place: Any,
-        *,
-        count: int,
-        space: str,
-        project: str | None = None,
-        known_at: str | None = None,
-        tags: Sequence[str] = (),
-        metadata: Mapping[str, Any] | None = None,
-        conversation: str | None = None,
-        speaker: str | None = None,
-    ) -> list[Message]:
-        """`evidence` builds all of a space's messages, which is too much for each page."""
-        filter = Filter.of(tags, metadata, conversation, speaker)
-        return self._memory._read(lambda view: view.messages_from(place, count), space, project, known_at, None, filter)
+    def _from_place(self, listed: str, count: int, given: Mapping[str, Any], place: Any) -> list[Any]:
+        """`evidence` and `facts` build all of a space's, which is too much for each page."""
+
+        def read(view: View) -> list[Any]:
+            if listed == "evidence":
+                return view.messages_from(place, count)
+            return [*islice(view.facts_from(place, given.get("history", False), topic, given.get("subject")), count)]
+
+        self._memory._mention_if_unknown(topic := given.get("topic"))
+        filter = Filter.of(given.get("tags", ()), *map(given.get, ("metadata", "conversation", "speaker")))
+        scope = given["space"], given.get("project"), given.get("known_at"), given.get("valid_at")
+        return self._memory._read(read, *scope, filter)
 
     def _message(self, _: Token, space: str, id: str) -> Message:
         """One message, unless it is private."""

@@ -37,7 +37,10 @@ def test_reads_have_the_python_names(server):
 
 def test_an_owner_confirms_retracts_and_forgets(server):
     http = server.http("other", "owner")
-    oslo, nuts = (fact["id"] for fact in http.get("facts").json()["items"])
+    first = http.get("facts", params={"limit": 1}).json()
+    second = http.get("facts", params={"limit": 1, "cursor": first["next_cursor"]}).json()
+    oslo, nuts = (fact["id"] for fact in first["items"] + second["items"])
+    assert second["next_cursor"] is None
 
     assert http.post(f"facts/{nuts}/confirm").json() == {"id": nuts}
     assert http.get(f"facts/{nuts}").json()["verified"]

@@ -91,11 +91,12 @@ def test_a_yes_is_a_decision_only_after_a_proposal(memory, consolidate):
 
 def test_wording_counts_days_in_the_language_of_the_quote(memory, tell):
     tell("03-01 I don't eat cilantro.", "03-05 I don't eat cilantro.", "03-09 I don't eat cilantro.")
-    tell("03-01 我住在北京。", "03-09 我住在北京。")
+    tell("03-01 我住在北京。", "03-09 我住在北京。", "03-09 I drive a Volvo.", "03-09 I drive a Volvo!")
 
     (food,), (home,) = memory.facts("food"), memory.facts("residence")
     assert "said on 3 days, last on 2026-03-09, not confirmed since" in food.wording
     assert "在 2 天里说过，最近一次是 2026-03-09" in home.wording
+    assert "said 2 times, all on 2026-03-09" in next(f.wording for f in memory.facts() if "Volvo" in f.quote)
     assert food.confidence > home.confidence > memory.facts("food", known_at="2026-03-02")[0].confidence
 
 

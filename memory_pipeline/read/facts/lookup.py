@@ -2,6 +2,7 @@
 
 from bisect import bisect_left
 from collections import defaultdict
+from collections.abc import Iterator
 from datetime import datetime, timedelta
 from functools import cached_property
 from itertools import count, takewhile
@@ -25,6 +26,7 @@ from memory_pipeline.stages.sensitivity import is_sensitive
 from memory_pipeline.stages.vocabulary import Vocabulary
 
 SHORTEST_ID = 6  # characters
+_ROWS_A_STEP = 500
 
 
 class MessageStatus(NamedTuple):
@@ -44,11 +46,11 @@ class FactTable:
         self.nbytes = 2 * int(frame.estimated_size())
         self._objects: dict[int, FactVersion] = {}
 
-    def select(self, known_at: datetime, *, topic: str | None, subject: str | None, past: bool) -> list[FactVersion]:
+    def select(self, known_at: datetime, *, topic: str | None, subject: str | None, past: bool) -> pl.DataFrame:
         wanted = [pl.col("known_from") <= known_at if past else believed_at(known_at)]
         wanted += [pl.col("topic") == topic] if topic else []
         wanted += [pl.col("subject").str.to_lowercase() == subject.lower()] if subject else []
-        return from_frame(FactVersion, self.frame.filter(wanted))
+        return self.frame.filter(wanted)
 
     @classmethod
     def of(cls, versions: list[FactVersion]) -> "FactTable":
@@ -154,6 +156,26 @@ class FactLookup:
             replaced_by=tuple(dict.fromkeys(id for id in current if id != evidence_id)),
         )
 
+    def in_order(self, versions: pl.DataFrame, place: tuple[int, str] | None) -> Iterator[FactVersion]:
+        """By when each was last said, in microseconds, and then by id. It starts at `place`."""
+        times = self._stored.messages.lazy().select(evidence_ids="id", at=pl.col("observed_at").cast(pl.Int64))
+        at, id = place or (np.iinfo(np.int64).min, "")
+        order = (
+            versions.lazy()
+            .select("id", "evidence_ids", "evidence_known_from")
+            .with_row_index()
+            .explode("evidence_ids", "evidence_known_from")
+            .filter(pl.col("evidence_known_from") <= self._known_at)
+            .join(times, on="evidence_ids")
+            .group_by("index", "id")
+            .agg(pl.max("at"))
+            .filter((pl.col("at") > at) | ((pl.col("at") == at) & (pl.col("id") >= id)))
+            .sort("at", "id")
+            .collect()
+        )
+        for step in order.iter_slices(_ROWS_A_STEP):
+            yield from from_frame(FactVersion, versions[step["index"]])
+
     def fact(self, version: FactVersion) -> Fact:
         return self.fact_and_notes(version)[0]
 
@@ -173,7 +195,7 @@ class FactLookup:
         sensitive = any(map(self._is_sensitive, filter(None, (version, *others)))) or bool(
             proposal and is_sensitive(proposal, self._vocabulary)
         )
-        notes = notes_on(version, status, freshness, said[-1], occasions, proposal, others)
+        notes = notes_on(version, status, freshness, said, proposal, others)
         fact = Fact(
             id=version.id,
             space=version.space,

@@ -1,5 +1,6 @@
 """A fact in words that claim no more than its evidence: the quote, who said it, how often and when."""
 
+from collections.abc import Sequence
 from datetime import date, datetime, timedelta
 from typing import Any, NamedTuple
 
@@ -51,11 +52,11 @@ def notes_on(
     fact: FactVersion,
     status: Status,
     freshness: Freshness,
-    last: Said,
-    occasions: int,
+    said: Sequence[Said],
     proposal: str | None,
     others: Others,
 ) -> list[Note]:
+    """`said` has each message that backs the fact, the latest last."""
     successor, rival, challenger, doubter, successor_of_half = others
     words, notes = _words(fact), []
 
@@ -65,9 +66,11 @@ def notes_on(
     def day(moment: datetime) -> str:
         return local_time(moment, fact.utc_offset_minutes).date().isoformat()
 
-    said = "said_often" if occasions > 1 else "said_once" if last.dated else "undated"
+    days, last = len({each.day for each in said}), said[-1]
+    on_one_day = "undated" if not last.dated else "said_in_one_day" if len(said) > 1 else "said_once"
+    how_often = "said_often" if days > 1 else on_one_day
     confirmed = words["confirmed"].format(day=day(fact.verified_at)) if fact.verified_at else words["unconfirmed"]
-    notes.append(Note(said, words[said].format(days=occasions, day=last.day.isoformat()) + confirmed))
+    notes.append(Note(how_often, words[how_often].format(days=days, times=len(said), day=last.day) + confirmed))
     if fact.subject not in (fact.speaker, fact.source, OWNER):
         note("about", subject=fact.subject)
     if fact.relayed:
