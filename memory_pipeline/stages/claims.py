@@ -24,7 +24,7 @@ from memory_pipeline.text import languages
 __all__ = ["can_back_a_fact", "extract_claims", "fingerprint", "is_proposal", "ruled_claims", "texts_to_judge"]
 
 _KEEPING_ACTIONS = frozenset({Action.CONFIRM, Action.RETRACT, Action.ASSUME, Action.LINK})
-_LANGUAGE_FILES = ("sentences", "verbs", "grammar", "voice", "mood", "claims", "admission")
+_LANGUAGE_FILES = ("sentences", "clauses", "verbs", "grammar", "voice", "mood", "claims", "admission")
 _RULES_VERSION = 6  # raise it when a change of code alters what is extracted
 _MESSAGES_A_STEP = 4096
 

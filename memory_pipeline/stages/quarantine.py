@@ -22,7 +22,7 @@ from memory_pipeline.stages.extraction.names import name_at
 from memory_pipeline.stages.extraction.subjects import other_subject
 from memory_pipeline.stages.extraction.words import content_words
 from memory_pipeline.text import languages
-from memory_pipeline.text.sentences import CLAUSE_BREAK
+from memory_pipeline.text.clauses import split_clauses
 
 _NEGATIONS = Cue("admission", "negations")
 _ATTRIBUTIONS = Cue("admission", "attributions")
@@ -150,9 +150,9 @@ def _asserted_clauses(passage: Passage, candidate: Candidate) -> Range | Refusal
     )
     if is_indivisible or other_subject(passage, first, last):
         return first, last
-    gaps = list(CLAUSE_BREAK.finditer(passage.masked, first, last))
-    start = max((gap.end() for gap in gaps if gap.end() <= candidate.start), default=first)
-    return start, min((gap.start() for gap in gaps if gap.start() >= candidate.end), default=last)
+    clauses = split_clauses(passage.masked, first, last)
+    start = max((clause.start for clause in clauses if clause.start <= candidate.start), default=first)
+    return start, min((clause.end for clause in clauses if clause.end >= candidate.end), default=last)
 
 
 def _with_what_governs(passage: Passage, span: Range) -> Range:

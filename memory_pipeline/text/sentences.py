@@ -1,4 +1,4 @@
-"""Where sentences, clauses and quotations begin and end, in English, Chinese or a mix of both."""
+"""Where sentences and quotations begin and end, in English, Chinese or a mix of both."""
 
 import re
 from collections.abc import Iterator
@@ -9,12 +9,6 @@ QUOTATION = re.compile(
     r"(?=[\"“「『《`'‘])(?:"
     r'(?<!\d)"[^"\n]{1,600}"|“[^“”]{1,600}”|「[^「」]{1,600}」|『[^『』]{1,600}』|《[^《》\n]{1,80}》|`[^`\n]{1,200}`'
     r"|(?<![A-Za-z0-9])['‘](?=[^\W\d])(?:[^'‘’\n]|(?<=[A-Za-z])['’](?=[a-z])){1,300}['’](?![A-Za-z0-9]))"
-)
-# The marks that end a clause: as words of `split_words`, and as a pattern for text that is not split. Which
-# conjunctions end one too depends on what is being read, so each reader lists its own.
-CLAUSE_MARKS = (",", ";", ":", ".", "!", "?", "(", ")", "-", "–", "—", "。")
-CLAUSE_BREAK = re.compile(
-    rf"[,;，；：—: ](?:(?<![,: ])|(?<=,)(?!\d{{3}})|(?<=:)(?=\s)|(?<= )[-–]{{1,2}} |(?<=[{HAN}] )(?=[{HAN}]))\s*"
 )
 
 _CLOSERS = "\"'”’」』)）"

@@ -10,7 +10,7 @@ from collections.abc import Iterable
 from memory_pipeline.text.languages import HAN
 
 _LETTERS = rf"[^\W{HAN}]+"
-_WORD = re.compile(rf"{_LETTERS}(?:(?:[-.'/@&]|(?<=\d)[,:](?=\d)){_LETTERS})*(?:\+\+|[+#](?![A-Za-z0-9]))?|\S")
+WORD = re.compile(rf"{_LETTERS}(?:(?:[-.'/@&]|(?<=\d)[,:](?=\d)){_LETTERS})*(?:\+\+|[+#](?![A-Za-z0-9]))?|\S")
 _SPACE_BY_HAN = re.compile(f" (?=[{HAN}])|(?<=[{HAN}]) ")
 # People type a space for a comma in Chinese. After a word that needs an object, it is only a space.
 _PAUSE = re.compile(f"(?<=[{HAN}]{{2}})(?<![在到是去用叫于的吃喝住]) +(?=[{HAN}]{{3}})")
@@ -18,7 +18,7 @@ _PAUSE = re.compile(f"(?<=[{HAN}]{{2}})(?<![在到是去用叫于的吃喝住]) 
 
 def split_words(text: str) -> list[str]:
     """Each word, Chinese character and mark. "c++", "don't", "node.js", "1,000" and "9:30" are one word each."""
-    return _WORD.findall(text)
+    return WORD.findall(text)
 
 
 def join_words(words: Iterable[str]) -> str:

@@ -5,7 +5,7 @@ from collections.abc import Iterable
 
 from memory_pipeline.stages.extraction.cues import Cue, fold
 from memory_pipeline.stages.extraction.words import has_content
-from memory_pipeline.text.sentences import CLAUSE_BREAK
+from memory_pipeline.text.clauses import PAUSES, Joint, split_clauses
 
 QUALIFIERS = Cue("admission", "qualifiers")
 _CLOSING_QUALIFIERS = Cue("admission", "closing_qualifiers")
@@ -20,7 +20,7 @@ _LOOSE_SETTINGS = Cue("admission", "loose_settings")
 _PERIODS = Cue("admission", "periods")
 
 _DIGITS = re.compile(r"\d+(?:[.,]\d+)*")
-_CLAUSE_END = re.compile(rf"{CLAUSE_BREAK.pattern}|[。！？!?)）\n]|\.(?!\w)")
+_CLAUSE_ENDS = (*PAUSES, Joint.STOP, Joint.CLOSING_BRACKET)
 _EDGES = " ,.，。"
 
 
@@ -33,14 +33,17 @@ def qualifiers(quote: str) -> list[str]:
     """Each qualifier with the clause that it opens or closes."""
     found: list[str] = []
     covered = 0
-    for marker in QUALIFIERS.finditer(fold(quote)):
+    markers = [*QUALIFIERS.finditer(fold(quote))]
+    clauses = split_clauses(quote, at=_CLAUSE_ENDS) if markers else []
+    for marker in markers:
         if marker.start() < covered:
             continue
-        stop = _CLAUSE_END.search(quote, marker.end())
-        start, end = marker.start(), stop.start() if stop else len(quote)
         if _CLOSING_QUALIFIERS.match(marker[0]):
-            start = max((gap.end() for gap in _CLAUSE_END.finditer(quote, covered, start)), default=covered)
+            start = max([covered, *(clause.start for clause in clauses if clause.start <= marker.start())])
             end = marker.end()
+        else:
+            start = marker.start()
+            end = next((clause.end for clause in clauses if clause.end >= marker.end()), len(quote))
         found.append(quote[start:end].strip(_EDGES))
         covered = end
     return found

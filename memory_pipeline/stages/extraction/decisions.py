@@ -1,7 +1,5 @@
 """A decision's reason and rejected alternatives, and the yes that turns a proposal into one."""
 
-import re
-
 from memory_pipeline.judges.words import judge_by_words
 from memory_pipeline.schema.enums import Kind
 from memory_pipeline.stages.extraction.authorship import Passage, Range
@@ -9,7 +7,8 @@ from memory_pipeline.stages.extraction.conditions import is_measurement
 from memory_pipeline.stages.extraction.cues import Cue, captured, fold
 from memory_pipeline.stages.extraction.mood import parts_of
 from memory_pipeline.stages.extraction.words import has_content
-from memory_pipeline.text.sentences import CLAUSE_BREAK, sentence_spans
+from memory_pipeline.text.clauses import MARKS, split_clauses
+from memory_pipeline.text.sentences import sentence_spans
 
 _DECISIONS = Cue("claims", "decisions")
 _REASONS = Cue("claims", "reasons")
@@ -22,7 +21,6 @@ _PROPOSALS = Cue("claims", "proposals")
 _OPEN_QUESTIONS = Cue("claims", "open_questions")
 _ERRANDS = Cue("claims", "errands")
 
-_PAUSE = re.compile(rf"{CLAUSE_BREAK.pattern}|[.!] |[。！(（]|$")
 _EDGES = " .!。！)）"
 _LONGEST_ASSENT = 64
 _LONGEST_ANSWER_BYTES = 32
@@ -87,10 +85,9 @@ def reason(passage: Passage, start: int, end: int, kind: Kind) -> str | None:
         return stated[0]
     if kind is not Kind.DECISION:
         return None
-    for pause in _PAUSE.finditer(passage.masked, start, end):
-        if _is_appraisal(passage.masked[start : pause.start()]):
-            return passage.text[start : pause.start()].strip(_EDGES)
-        start = pause.end()
+    for clause in split_clauses(passage.masked, start, end, at=MARKS):
+        if _is_appraisal(passage.masked[clause.start : clause.end]):
+            return passage.text[clause.start : clause.end].strip(_EDGES)
     return None
 
 

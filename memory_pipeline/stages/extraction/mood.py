@@ -1,14 +1,14 @@
 """Where a sentence turns from telling to asking, and the forms that plainly assert nothing."""
 
 import re
-from collections.abc import Iterator
 from enum import StrEnum
+from itertools import pairwise
 from typing import NamedTuple
 
 from memory_pipeline.stages.extraction.authorship import Passage, Range
 from memory_pipeline.stages.extraction.cues import Cue, captured
 from memory_pipeline.stages.extraction.words import has_content, skip_lead_in
-from memory_pipeline.text.sentences import CLAUSE_BREAK
+from memory_pipeline.text.clauses import split_clauses
 
 _QUESTIONS = Cue("mood", "questions")
 _QUESTION_WORDS = Cue("mood", "question_words")
@@ -76,23 +76,18 @@ def _split(text: str, body: int) -> list[Part]:
 
 def _find_turn(text: str, body: int) -> tuple[int, int, Mood] | None:
     """Where a sentence turns to asking: the end of what came before, the start of the asking, and its mood."""
-    head_end = start = body
-    for head_end, start in _clause_gaps(text, body):
+    gaps = _clause_gaps(text, body)
+    for (head_end, start), (end, _) in pairwise([*gaps, (len(text), len(text))]):
         opening = skip_lead_in(text, start) if start > body else start
-        if _QUESTIONS.match(text, opening) or (not text.isascii() and _has_question_word(text, opening)):
+        if _QUESTIONS.match(text, opening) or (not text.isascii() and _QUESTION_WORDS.search(text[opening:end])):
             return len(text[:head_end].rstrip(", ")), opening, Mood.QUESTION
         if _APPEALS.match(text, opening):
             return len(text[:head_end].rstrip(", ")), opening, Mood.REQUEST
-    return (head_end, start, Mood.QUESTION) if _QUESTION_MARK.search(text) else None
+    return (*gaps[-1], Mood.QUESTION) if _QUESTION_MARK.search(text) else None
 
 
-def _clause_gaps(text: str, body: int) -> Iterator[Range]:
-    """The gap before each clause. Most askings open their sentence, so the later gaps are sought only if needed."""
-    yield body, body
-    marked = [gap.span() for gap in CLAUSE_BREAK.finditer(text, body)]
-    yield from sorted(marked + [captured(gap) for gap in _BARE_TURNS.finditer(text) if gap.start() > body])
-
-
-def _has_question_word(text: str, start: int) -> bool:
-    gaps = (CLAUSE_BREAK.search(text, start), _BARE_TURNS.search(text, start + 1))
-    return bool(_QUESTION_WORDS.search(text[start : min((gap.start() for gap in gaps if gap), default=len(text))]))
+def _clause_gaps(text: str, body: int) -> list[Range]:
+    """The gap before each clause, and before a question or request that no mark sets off."""
+    marked = [(before.end, clause.start) for before, clause in pairwise(split_clauses(text, body))]
+    bare = [captured(gap) for gap in _BARE_TURNS.finditer(text) if gap.start() > body]
+    return sorted([(body, body), *marked, *bare])

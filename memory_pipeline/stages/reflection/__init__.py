@@ -22,4 +22,4 @@ _LOGIC_VERSION = 4
 def fingerprint() -> str:
     """Changes whenever the same input may give other rows."""
     judges = shipped.digest(shipped.WORDS_FILE)
-    return f"{_LOGIC_VERSION}-{languages.fingerprint(SUBJECT, 'verbs')}-{dates.fingerprint()}-{judges}"
+    return f"{_LOGIC_VERSION}-{languages.fingerprint(SUBJECT, 'clauses', 'verbs')}-{dates.fingerprint()}-{judges}"

@@ -15,7 +15,7 @@ Phrase = tuple[Word, ...]
 _THING = Cue.THING  # a constant is read faster than an enum's member
 _ONLY_PAST = (Cue.PAST,)
 _ACTS = frozenset({Cue.CHASED, Cue.IDLE})  # their words name no thing
-_BARE = frozenset({Cue.BREAK, Cue.THING})
+_BARE = frozenset({Cue.THING})
 
 
 class Clause(NamedTuple):

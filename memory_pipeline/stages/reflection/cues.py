@@ -52,9 +52,6 @@ class Cue(StrEnum):
     EVENING = auto()
     TIME = auto()
     PAST = auto()
-    BREAK = auto()
-    SETTING = auto()
-    SETTING_END = auto()
     UNTIL = auto()
     LIMIT = auto()
     VERB_NEXT = auto()
@@ -62,4 +59,5 @@ class Cue(StrEnum):
     STATE_NEXT = auto()
     JOINER = auto()
     FILLER = auto()
+    SETTING = auto()  # in no list: the clause only says when
     THING = auto()  # in no list: where a clause first names something

@@ -11,14 +11,15 @@ import Stemmer
 
 from memory_pipeline.stages.reflection.cues import Cue
 from memory_pipeline.text import languages
+from memory_pipeline.text.clauses import MARKS, Joint, Splitter, phrases_of
 from memory_pipeline.text.languages import is_han
 from memory_pipeline.text.phrases import Phrases, listed
-from memory_pipeline.text.sentences import CLAUSE_MARKS
 from memory_pipeline.text.verbs import irregular_forms
 from memory_pipeline.text.words import normalise, split_words
 
 SUBJECT = "reflection"
-_BREAKS = frozenset({*CLAUSE_MARKS, "、"})
+_JOINTS = (*MARKS, Joint.AND, Joint.CONJUNCTION, Joint.LOOSE_CONJUNCTION, Joint.TIME_FOLLOWS, Joint.TIME_PRECEDES)
+_JOINING = frozenset(normalise(phrase) for joint in _JOINTS for phrase in phrases_of(joint))
 _CLITIC = re.compile(r"(?='(?:s|d|ll|ve|re|m)$)", re.IGNORECASE)
 _CAPTION = re.compile(r"\[[^\[\]]*\]")  # square brackets hold what an app added, such as a photo's caption
 _LONGEST_OBJECT = 4  # words between a verb and its particle
@@ -49,8 +50,7 @@ class Definition:
     inflected: bool = False  # its form shows that it is a verb
     person: bool = False
     weekday: int | None = None
-    breaks: bool = False
-    ends_setting: bool = False
+    joint: Joint | None = None  # if it starts a clause
     joins: bool = False
     noun_next: bool = False
     state_next: bool = False
@@ -79,9 +79,9 @@ class Lexicon:
         self._object_starts = set(_listed("object_starts"))
         self._numerals, self._counters = set(_listed("numerals")), set(_listed("counters"))
         self._unlisted = lru_cache(maxsize=1 << 16)(self._define_word)
-        self._phrases = Phrases(
-            (_phrase_tokens(phrase), definition) for phrase, definition in reversed(self._definitions().items())
-        )
+        defined = [(_phrase_tokens(phrase), definition) for phrase, definition in reversed(self._definitions().items())]
+        self._phrases = Phrases(defined)
+        self._splitter = Splitter(_JOINTS, _phrase_tokens, whole=(tokens for tokens, _ in defined))
 
     def read(self, sentence: str) -> list[tuple[str, Definition | None]]:
         """Each longest phrase: its first token and its definition. An unlisted Chinese character has none."""
@@ -90,6 +90,7 @@ class Lexicon:
         tokens[:1] = lowered[:1] if tokens else []  # a capital there makes no name
         if not self._particles.keys().isdisjoint(lowered):
             self._rejoin_particles(tokens, lowered)
+        joints = {clause.joint_start: clause.joint for clause in self._splitter.split(lowered[:-1]) if clause.joint}
         definitions = []
         start, count = 0, len(tokens)
         while start < count:
@@ -101,6 +102,8 @@ class Lexicon:
                 definition = self._unlisted(token)
             elif definition is None and token in self._counters and lowered[start - 1] in self._numerals:
                 definition = _SKIPPED
+            if definition and start in joints:
+                definition = _joining(definition, joints[start])
             definitions.append((tokens[start], definition))
             start = end
         return definitions
@@ -120,7 +123,7 @@ class Lexicon:
                         tokens.insert(verb_at + 1, tokens.pop(at))
                         lowered.insert(verb_at + 1, lowered.pop(at))
                         break
-                    if lowered[at] in _BREAKS:
+                    if lowered[at] in _JOINING:
                         break
 
     def _number(self, token: str, following: str) -> Definition:
@@ -132,7 +135,7 @@ class Lexicon:
     def _definitions(self) -> dict[str, Definition]:
         compounds = (phrase for _, phrase in _section("words") if " " in phrase or is_han(phrase))
         definitions = {phrase: self._define_word(phrase) for phrase in (*self._synonyms, *compounds)}
-        cues = defaultdict(list, {mark: [Cue.BREAK] for mark in _BREAKS})
+        cues: dict[str, list[Cue]] = defaultdict(list, {phrase: [] for phrase in _JOINING})
         for key, phrase in _section("cues"):
             cues[phrase].append(Cue(key))
         definitions |= {phrase: self._define_cue(phrase, own) for phrase, own in cues.items()}
@@ -152,8 +155,6 @@ class Lexicon:
             word=word if word and (word.broad or word.listed) else None,
             inflected=past,
             person=Cue.OTHER in cues,
-            breaks=Cue.BREAK in cues or Cue.SETTING in cues,
-            ends_setting=Cue.SETTING_END in cues,
             joins=Cue.JOINER in cues,
             noun_next=Cue.NOUN_NEXT in cues,
             state_next=Cue.STATE_NEXT in cues,
@@ -220,16 +221,22 @@ def in_first_person(note: str) -> str:
     return note
 
 
+@cache
+def _joining(definition: Definition, joint: Joint) -> Definition:
+    setting = (Cue.SETTING,) if joint is Joint.TIME_FOLLOWS else ()
+    return replace(definition, cues=(*setting, *definition.cues), joint=joint)
+
+
 def _tokens(text: str) -> list[str]:
     """Words, with "'ll" and the like apart, and the marks that end a clause."""
     text = normalise(_CAPTION.sub(" ", text)).replace("\n", ";").lstrip("- ")
-    words = [word for word in split_words(text) if word[0].isalnum() or word in _BREAKS]
+    words = [word for word in split_words(text) if word[0].isalnum() or word in _JOINING]
     return [part for word in words for part in _CLITIC.split(word)] if "'" in text else words
 
 
 def _phrase_tokens(phrase: str) -> list[str]:
     """A listed phrase may be a mark, or start with "'ll"."""
-    return [phrase] if phrase in _BREAKS else _tokens(f"x{phrase}")[1:] if phrase[0] == "'" else _tokens(phrase)
+    return _tokens(f"x{phrase}")[1:] if phrase[0] == "'" else _tokens(phrase) or [phrase]
 
 
 def _section(section: str) -> Iterator[tuple[str, str]]:

@@ -8,6 +8,7 @@ from memory_pipeline.stages.reflection.clauses import Clause, Draft
 from memory_pipeline.stages.reflection.cues import Cue
 from memory_pipeline.stages.reflection.lexicon import Definition, load_lexicon
 from memory_pipeline.stages.reflection.updates import CLOSING, OPENING, Sense, Update
+from memory_pipeline.text.clauses import Joint
 
 LONGEST_SENTENCE = 600  # characters; the rest is not read
 _OF_THE_MAIN_CLAUSE = frozenset({Cue.PLAN, Cue.DUTY, Cue.WEAK_PROMISE, Cue.MUSING, Cue.STANDING})
@@ -38,11 +39,11 @@ def parse_sentence(sentence: str) -> ParsedSentence:
             continue
         if draft.characters:
             draft.end_characters()
-        if definition.ends_setting:
+        if definition.joint is Joint.TIME_PRECEDES:
             draft.cues += [cue for cue in definition.cues if cue is Cue.LIMIT]
             draft = _end_setting(draft, clauses)
             continue
-        if definition.breaks:
+        if definition.joint:
             clauses.append(draft.finish())
             draft = Draft()
         if definition.word is None and not definition.light:
@@ -52,7 +53,7 @@ def parse_sentence(sentence: str) -> ParsedSentence:
             draft.add_word(definition, token[0].isupper())
     if draft.characters:
         draft.end_characters()
-    if draft.phrase or draft.phrases or draft.verb or len(draft.cues) > 1 or not clauses:
+    if draft.phrase or draft.phrases or draft.verb or draft.cues or not clauses:
         clauses.append(draft.finish())
     named = _share_updates(clauses)
     first = definitions[0][1] if definitions else None
@@ -76,8 +77,8 @@ def names_a_limit(sentence: str) -> bool:
         if definition and (definition.word or {Cue.LIMIT, Cue.TIME} & {*definition.cues})
     ]
     return any(
-        (Cue.TIME in first.cues and Cue.LIMIT in second.cues and second.ends_setting)
-        or (Cue.TIME in second.cues and Cue.LIMIT in first.cues and not first.ends_setting)
+        (Cue.TIME in first.cues and Cue.LIMIT in second.cues and second.joint is Joint.TIME_PRECEDES)
+        or (Cue.TIME in second.cues and Cue.LIMIT in first.cues and first.joint is not Joint.TIME_PRECEDES)
         for first, second in pairwise(telling)
     )
 

@@ -67,7 +67,7 @@ def fingerprint(vocabulary: Vocabulary) -> str:
     """Changes whenever `assign_topics` may give another answer with the same judges."""
     rules = (
         _LOGIC_VERSION,
-        languages.fingerprint("topics", "topic_words", "verbs"),
+        languages.fingerprint("topics", "topic_words", "clauses", "verbs"),
         places(),
         sorted(languages.given_names()),
         dates.fingerprint(),

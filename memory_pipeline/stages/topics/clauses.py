@@ -7,8 +7,9 @@ from functools import cached_property
 
 from memory_pipeline.dates import Period
 from memory_pipeline.schema.claims import OTHER_TOPIC
-from memory_pipeline.stages.topics.grammar import Grammar, Tags
+from memory_pipeline.stages.topics.grammar import JOINT_TAGS, Grammar, Tags
 from memory_pipeline.stages.topics.morphology import DATE, SUBJECT, Word
+from memory_pipeline.text.clauses import Joint
 from memory_pipeline.text.languages import LANGUAGES
 from memory_pipeline.text.phrases import Phrases
 
@@ -23,7 +24,7 @@ class Clause:
     start: int
     end: int
     tags: set[str]
-    link: Tags = frozenset()  # the tags of the break before it
+    link: Tags = frozenset()  # the tags of the joint before it
     period: Period | None = None
     openings: list[tuple[int, Tags]] = field(default_factory=list)  # where a frame may start, and the tags up to there
 
@@ -72,7 +73,7 @@ class Sentence:
         self.marks: dict[int, int] = {}
         self.tags = {tag for _, _, tags in grammar.contexts.scan(self.lemmas) for tag in tags}
         self.unread: list[Clause] = []  # those that no frame fits
-        self.clauses = self._join_fragments(self._cut(today))
+        self.clauses = self._join_fragments(self._tagged_clauses(today))
 
     def _with_placeholders(self, text: str, periods: Sequence[Period], subject: str) -> str:
         text = text.replace(DATE, " ").replace(SUBJECT, " ")
@@ -85,23 +86,25 @@ class Sentence:
         is_name = not self.grammar.people.ending(self.grammar.lemmas(subject))
         return f"{SUBJECT}{after}" if is_introduced and is_name and not after[:1].isdigit() else text
 
-    def _cut(self, today: date) -> list[Clause]:
-        clause = Clause(0, len(self.words), set())
-        clauses = [clause]
-        for start, end, tags in self.grammar.anywhere.scan(self.lemmas):
-            if "break" in tags:
-                clause.end = start
-                clause = Clause(start if "opens" in tags else end, len(self.words), set(tags), tags)
-                clauses.append(clause)
-                if "when" in tags:
-                    self.tags.add("partial")
-            elif "word" not in tags:
-                self.marks[start] = end
-                (self.tags if "sentence" in tags else clause.tags).update(tags)
-                if self.dates and not clause.period and "habit" not in tags:
-                    clause.period = next((self.dates[at] for at in range(start, end) if at in self.dates), None)
-                    clause.tags.update(_tags_of(clause.period, today))
-        return clauses if clause.start < clause.end else clauses[:-1]  # nothing follows the full stop
+    def _tagged_clauses(self, today: date) -> list[Clause]:
+        clauses = []
+        for joint, joint_start, start, end in self.grammar.splitter.split(self.lemmas):
+            link = frozenset(JOINT_TAGS[joint].split() if joint else ())
+            clause = Clause(joint_start if joint is Joint.SPEAKER else start, end, set(link), link)
+            if joint is Joint.WHEN:
+                self.tags.add("partial")
+            for first, stop, tags in self.grammar.anywhere.scan(self.lemmas[start:end]):
+                if "word" not in tags:
+                    self._mark(clause, range(start + first, start + stop), tags, today)
+            clauses.append(clause)
+        return clauses if clauses[-1].start < clauses[-1].end else clauses[:-1]  # nothing follows the full stop
+
+    def _mark(self, clause: Clause, marker: range, tags: Tags, today: date) -> None:
+        self.marks[marker.start] = marker.stop
+        (self.tags if "sentence" in tags else clause.tags).update(tags)
+        if self.dates and not clause.period and "habit" not in tags:
+            clause.period = next((self.dates[at] for at in marker if at in self.dates), None)
+            clause.tags.update(_tags_of(clause.period, today))
 
     def _join_fragments(self, clauses: list[Clause]) -> list[Clause]:
         """A clause of markers alone ("Last month,") belongs to the next one, or at the end to the last."""

@@ -27,12 +27,27 @@ from typing import Any
 from memory_pipeline.stages.topics.morphology import DATE, SUBJECT, Morphology
 from memory_pipeline.stages.topics.places import places
 from memory_pipeline.text import languages
+from memory_pipeline.text.clauses import MARKS, Joint, Splitter
 from memory_pipeline.text.phrases import Phrases, listed
-from memory_pipeline.text.sentences import CLAUSE_MARKS
 from memory_pipeline.text.words import join_words, normalise, split_words
 
 Tags = frozenset[str]
 SOFTWARE = "software"  # in place of a topic, for a word that only shows what a sentence is about
+# Where a sentence is cut, and the tags that this gives the clause after the cut.
+JOINT_TAGS = {
+    **dict.fromkeys((*MARKS, Joint.QUOTATION, Joint.CONJUNCTION, Joint.EMBEDDED), ""),
+    Joint.COMMA: "comma",
+    Joint.AND: "joins",
+    Joint.LIST: "joins",
+    Joint.OR: "joins shares",
+    Joint.RELATIVE: "relative",
+    Joint.WHEN: "when",
+    Joint.SPEAKER: "opens",
+    Joint.SPEAKER_AS_RESULT: "self",
+    Joint.SPEAKER_BEFORE: "self past",
+    Joint.SPEAKER_SINCE: "self background",
+    Joint.SPEAKER_ONCE: "self future",
+}
 _SLOT = re.compile(r"<(\w+)>")
 
 
@@ -85,14 +100,9 @@ class Grammar:
 
         self.leading = Phrases([*self._markers("inner"), *self._markers("leading")])
         self.inner = Phrases(self._markers("inner"))
-        self.anywhere = Phrases(
-            [
-                *self._markers("breaks", "break"),
-                *(([mark], frozenset({"break"})) for mark in CLAUSE_MARKS),
-                *self._markers("sentence", "sentence"),
-                *self._markers("anywhere"),
-            ]
-        )
+        anywhere = [*self._markers("sentence", "sentence"), *self._markers("anywhere")]
+        self.anywhere = Phrases(anywhere)
+        self.splitter = Splitter(JOINT_TAGS, self.lemmas, whole=(lemmas for lemmas, _ in anywhere))
         self.contexts = Phrases(self._markers("contexts"))
         frames = list(self._frames("frames"))
         self.frames = self.compile(frames)
