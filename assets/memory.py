@@ -9,7 +9,6 @@ from memory_pipeline.build.fact_counts import tally_facts
 from memory_pipeline.build.stage import Revision, stage
 from memory_pipeline.judges import Judges
 from memory_pipeline.llm.pairs import Verdicts, judges_pairs
-from memory_pipeline.schema.claims import ClaimLink
 from memory_pipeline.schema.reflection import Association, Forecast, Loop, Pattern
 from memory_pipeline.stages import facts as fact_stage
 from memory_pipeline.stages import links as link_stage
@@ -27,13 +26,15 @@ KNOWN = [*STATEMENTS, "facts"]  # what `space.known` is made of
     settings=lambda home: judges_pairs(home.config),
     tally="relation",
 )
-def links(space: Space) -> Iterable[ClaimLink]:
+def links(space: Space) -> Revision:
     """One row per earlier claim that a later one repeats, replaces or may replace, with the judge's score."""
     judges = Judges.of(space.home)
     if not judges_pairs(space.home.config):
-        return space.find_links(judges)
+        found = space.find_links(judges)
+        return Revision(found.links, bookmarks=found.searched)
     verdicts = Verdicts(space.home, space.space, space.table("claims"), judges)
-    return verdicts.signed(space.find_links(verdicts, afresh=True))  # a reply may have come for any earlier pair
+    found = space.find_links(verdicts, afresh=True)  # a reply may have come for any earlier pair
+    return Revision(verdicts.signed(found.links))
 
 
 @stage(reads=STATEMENTS, group="memory", logic=lambda home: fact_stage.VERSION, tally=tally_facts)

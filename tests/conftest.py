@@ -27,6 +27,25 @@ def _apart_from_the_users_own(tmp_path, monkeypatch):
         monkeypatch.delenv(name, raising=False)
 
 
+@pytest.fixture(scope="session", autouse=True)
+def _dagster_keeps_its_engines():
+    """Its storage makes an engine, and so compiles its SQL again, for each statement: a third of a small run.
+
+    They pool nothing, so each statement still gets a connection of its own.
+    """
+    from dagster._core.storage.event_log.sqlite import sqlite_event_log
+
+    create, kept = sqlite_event_log.create_engine, {}
+
+    def engine_for(url, **options):
+        kept[url] = kept.get(url) or create(url, **options)
+        return kept[url]
+
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(sqlite_event_log, "create_engine", engine_for)
+        yield
+
+
 @pytest.fixture
 def clock():
     return Clock()

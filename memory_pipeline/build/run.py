@@ -35,6 +35,7 @@ from memory_pipeline.store.tables import Connect, Slice, Tables
 
 _RELEASE = 2
 _GROWTH_BEFORE_COMPACTING = 1.15
+_SLACK_BYTES = 2**20  # or a small home would be rewritten by every run
 
 
 class Run:
@@ -70,7 +71,7 @@ class Run:
             purge_if_free(self.home)  # what was forgotten while this run held the lock
 
     def derive(self, stage: str, months: Collection[str] | None = None, restate: bool = False) -> dict[str, int]:
-        """Redo what is stale in those months, or with `restate` all of them. Returns the table's counts."""
+        """Redo what is stale in those months, or with `restate` all of them. Returns counts of the work done."""
         if restate:
             self.restate(stage, months)
         with self._working() as deriver:
@@ -78,8 +79,7 @@ class Run:
             if stage == "evidence" and self._early is None:
                 self._early = EarlyEmbedding(self.home, parts)
             self.touched[stage].update(part.month for part in parts if part.month != WHOLE_SPACE)
-            counts = deriver.count(stage) | {"parts_redone": len(parts)}
-            return counts | (self._embed(deriver, months) if stage == "search_index" else {})
+            return {"parts_redone": len(parts)} | (self._embed(deriver, months) if stage == "search_index" else {})
 
     def ask_about_pairs(self, model_run: str) -> dict[str, int | float]:
         """Before `links`, have the model judge the pairs that it will meet. The run lock is let go for the calls."""
@@ -95,9 +95,9 @@ class Run:
             link_candidates.take_in_verdicts(deriver)
         return {"queued": queued, **cost}
 
-    def count_months(self, stage: str, months: Collection[str]) -> dict[str, dict[str, int]]:
+    def count(self, stage: str, month: str | None = None) -> dict[str, int]:
         with self._working() as deriver:
-            return {month: deriver.count(stage, month) for month in months}
+            return deriver.count(stage, month)
 
     def read(self, table: str, months: Collection[str] | None, *, published: bool) -> pl.DataFrame:
         """All spaces' stored rows, from the work database or the snapshot, once what was forgotten is purged."""
@@ -245,7 +245,7 @@ class Run:
     def _write_snapshot(self, digest: str, current: Snapshot | None, vocabulary: str) -> None:
         work = self.home.work_file
         compact_bytes = current.compact_bytes if current else work.stat().st_size
-        if work.stat().st_size > _GROWTH_BEFORE_COMPACTING * compact_bytes:
+        if work.stat().st_size > max(_GROWTH_BEFORE_COMPACTING * compact_bytes, compact_bytes + _SLACK_BYTES):
             work_database.compact(self.home)
             compact_bytes = work.stat().st_size
         name, store = self._snapshots.new_name(), vector_store(self.home)

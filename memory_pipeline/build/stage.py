@@ -17,10 +17,11 @@ Tally = str | Callable[[Tables, datetime], Mapping[str, int]]
 
 
 class Revision(NamedTuple):
-    """New rows for a space. They replace only the stored rows that match a row of `outdated`."""
+    """New rows for a space. They replace the stored rows that match a row of `outdated`, or without it all."""
 
     rows: Iterable[Any]
-    outdated: pl.DataFrame
+    outdated: pl.DataFrame | None = None
+    bookmarks: Sequence[int] = ()  # how far the stage has come, which `Space.bookmarks` gives back the next time
 
 
 @dataclass(frozen=True, kw_only=True)

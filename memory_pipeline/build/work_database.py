@@ -28,7 +28,7 @@ def heal(home: Home) -> None:
         return
     try:
         with Tables(home.work_file) as tables:
-            tables.digests([*TABLES, "progress", "checked"])
+            tables.digests([*TABLES, "progress", "checked", "bookmarks"])
             tables.check_derived_from(home.log)
             cut = cut_of(tables.progress(stage="evidence"))
         marks = home.log.partitions()

@@ -10,6 +10,7 @@ from typing import NamedTuple
 
 import numpy as np
 import polars as pl
+from numpy.typing import NDArray
 
 from memory_pipeline.judges import Judges, PairJudgement, Text
 from memory_pipeline.judges.labels import Trait
@@ -72,6 +73,11 @@ class Side(NamedTuple):
         return set(_NUMBER.findall(self.quote))
 
 
+class Search(NamedTuple):
+    links: list[ClaimLink]
+    searched: list[int]  # digests, each of all the claims up to one
+
+
 def find_links(
     evidence: pl.DataFrame,
     claims: pl.DataFrame,
@@ -79,11 +85,12 @@ def find_links(
     vocabulary: Vocabulary,
     judges: Judges,
     stored: pl.DataFrame,
-) -> list[ClaimLink]:
-    """One space's links. The `stored` ones are kept as far as the claims before them are unchanged."""
+    searched: Sequence[int],
+) -> Search:
+    """One space's links. The last search's, which are `stored`, stand as far as the claims that it `searched` do."""
     said = _in_order_known(evidence, claims, topics, vocabulary)
     valid = stored.join(said.select("row", "search_digest", later_id="claim_id"), on=["later_id", "search_digest"])
-    done = valid.select(pl.max("row")).item()
+    done = said.filter(pl.col("search_digest").is_in([*searched, *valid["search_digest"]])).select(pl.max("row")).item()
     limits = WITH_ENCODER if judges.has_encoder else BY_WORDS
     pairs = list(_candidates(said, 0 if done is None else done + 1))
     rows = sorted({row for pair in pairs for row in pair[:2]})
@@ -119,7 +126,9 @@ def find_links(
         for earlier, relation, score in _consistent(sides[row], linked)
     ]
     unique = {link.id: link for link in reversed(links)}
-    return [*from_frame(ClaimLink, valid.unique("id").drop("row")), *unique.values()]
+    # At doubling distances from the end, so that a late claim costs about as much as the claims after it.
+    bookmarks = [said["search_digest"][-(2**power)] for power in range(said.height.bit_length())]
+    return Search([*from_frame(ClaimLink, valid.unique("id").drop("row")), *unique.values()], bookmarks)
 
 
 def _in_order_known(
@@ -161,13 +170,21 @@ def _candidates(said: pl.DataFrame, first_row: int) -> Iterator[tuple[int, int, 
             end = min(start + _ROWS_A_STEP, len(rows))
             for at, cosines in enumerate(vectors[start:end] @ earlier_vectors[:end].T, start):
                 least = (_NEAR if stands[at] else _NEAR_A_SLIGHT_CLAIM) * min(1.0, at / _FEW_CLAIMS)
-                near = np.flatnonzero(cosines[:at] > least * UNIT**2)
-                in_scope = (projects[near] == projects[at]) | (personal[near] & personal[at])
-                near = near[in_scope & (order[near] < order[at])][::-1]  # of equals, the latest
-                nearest = near[np.argsort(-cosines[near], kind="stable")[:_CANDIDATES]].tolist()
-                for other in nearest:
-                    if cosines[nearest[0]] - cosines[other] <= _NEARLY_AS_NEAR * UNIT**2:
-                        yield int(rows[other]), int(rows[at]), at
+                in_scope = (projects[:at] == projects[at]) | (personal[:at] & personal[at])
+                for other in _nearest(cosines[:at] * (in_scope & (order[:at] < order[at])), least * UNIT**2):
+                    yield int(rows[other]), int(rows[at]), at
+
+
+def _nearest(cosines: NDArray[np.float32], least: float) -> Iterator[int]:
+    """The places of the few greatest, and of equals the latest."""
+    left = cosines[::-1].copy()
+    greatest = left.max(initial=0)
+    for _ in range(min(_CANDIDATES, len(left))):
+        place = int(left.argmax())
+        if left[place] <= least or greatest - left[place] > _NEARLY_AS_NEAR * UNIT**2:
+            return
+        left[place] = 0
+        yield len(left) - 1 - place
 
 
 def _is_worth_asking(earlier: Side, later: Side, among: int, limits: Thresholds) -> bool:

@@ -70,6 +70,7 @@ class Tables:
                 "(stage TEXT, space TEXT, month TEXT, fingerprint TEXT, position BIGINT)"
             )
             self._run("CREATE TABLE IF NOT EXISTS checked (name TEXT, space TEXT, digest TEXT)")
+            self._run("CREATE TABLE IF NOT EXISTS bookmarks (stage TEXT, space TEXT, marks BIGINT[])")
             self._run("DROP TABLE IF EXISTS passed")  # what `checked` was in release 1
 
     def __enter__(self) -> Self:
@@ -168,6 +169,16 @@ class Tables:
         rows = pl.DataFrame([(stage, *part, *reached) for part, reached in done.items()], columns, orient="row")
         self.delete("progress", rows.select("stage", "space", "month"))
         self.insert("progress", rows)
+
+    def bookmarks(self, stage: str, spaces: Sequence[str]) -> dict[str, list[int]]:
+        sql = "SELECT space, marks FROM bookmarks WHERE stage = ? AND list_contains(?, space)"
+        return dict(self.query(sql, stage, spaces).iter_rows())
+
+    def set_bookmarks(self, stage: str, by_space: Mapping[str, Sequence[int]]) -> None:
+        columns = pl.Schema({"stage": pl.String, "space": pl.String, "marks": pl.List(pl.Int64)})
+        rows = pl.DataFrame([(stage, *marked) for marked in by_space.items()], columns, orient="row")
+        self.delete("bookmarks", rows.select("stage", "space"))
+        self.insert("bookmarks", rows)
 
     def digests(self, tables: Collection[str]) -> dict[str, str]:
         """For each space, a digest of all its rows. It reads every block, so it also finds damage."""

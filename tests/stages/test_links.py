@@ -111,7 +111,7 @@ def test_links_keep_to_their_space_speaker_and_project(memory, answers, tell):
 def test_a_run_asks_only_about_what_is_new_and_a_late_message_changes_what_follows_it(memory, answers, tell):
     drone = "Our CI runs on Drone."
     answers |= {(JENKINS, ACTIONS): SURE, (drone, JENKINS): SURE}
-    tell(f"02-05 {JENKINS}", f"04-15 {ACTIONS}")
+    tell(f"02-05 {JENKINS}", f"04-15 {ACTIONS}", "04-20 Our CI runs on 4 machines.")
     answers[None].clear()
     tell("05-01 Our CI cache lives in S3.")
     assert {later for _, later in answers[None]} <= {"Our CI cache lives in S3."}

@@ -160,23 +160,31 @@ class Deriver:
 
     def revise(self, stage: Stage, spaces: Sequence[Space], reusable: Collection[str] = ()) -> None:
         """Derive and store a whole-space stage's rows."""
-        self.tables.delete(stage.name, pl.DataFrame({"space": [s.space for s in spaces if s.space not in reusable]}))
+        if not spaces:
+            return
+        name, among = stage.name, spaces[0].among
+        self.tables.delete(name, pl.DataFrame({"space": [s.space for s in spaces if s.space not in reusable]}))
+        among.drop(name)
+        marked = self.tables.bookmarks(name, among.names)
         rows: list[object] = []
-        whole, partly = [], []
+        whole, partly, bookmarks = [], [], {}
         for space in spaces:
+            space.bookmarks = marked.get(space.space, []) if space.space in reusable else []
             derived = stage.derive(space)
-            if isinstance(derived, Revision):
-                rows += derived.rows
-                partly.append(derived.outdated.with_columns(space=pl.lit(space.space)))
-            else:
-                rows += derived
+            revision = derived if isinstance(derived, Revision) else Revision(derived)
+            rows += revision.rows
+            if list(revision.bookmarks) != marked.get(space.space, []):
+                bookmarks[space.space] = revision.bookmarks
+            if revision.outdated is not None:
+                partly.append(revision.outdated.with_columns(space=pl.lit(space.space)))
+            elif space.space in reusable:
                 whole.append(space.space)
-        self.tables.delete(stage.name, pl.DataFrame({"space": whole}))
+        self.tables.delete(name, pl.DataFrame({"space": whole}))
         if partly:
-            self.tables.delete(stage.name, pl.concat(partly))
-        self.tables.insert(stage.name, _validated(stage, rows))
-        if spaces:
-            spaces[0].among.drop(stage.name)
+            self.tables.delete(name, pl.concat(partly))
+        self.tables.insert(name, _validated(stage, rows))
+        self.tables.set_bookmarks(name, bookmarks)
+        among.drop(name)
 
     def _derive_months(self, stage: Stage, parts: Sequence[StalePart]) -> None:
         if stage.name == "evidence":  # the rulings that a run has reached move with it
@@ -200,7 +208,7 @@ class Deriver:
         for spaces in map(Spaces.each, self.spaces(list(by_space))):
             progress.advance(stage.name, done, len(parts))
             mine = [by_space[space.space] for space in spaces]
-            with _collector_paused(), self.tables.transaction():
+            with collector_paused(), self.tables.transaction():
                 self.invalidate(dependents(stage.name), [part.partition for part in mine if not part.after])
                 self.revise(stage, spaces, reusable={part.space for part in mine if part.after})
                 self.reach(stage.name, [Slice(part.space, part.month, part.after, part.up_to) for part in mine])
@@ -209,7 +217,7 @@ class Deriver:
 
 
 @contextmanager
-def _collector_paused() -> Iterator[None]:
+def collector_paused() -> Iterator[None]:
     """A space is many small objects without cycles. Searching them for garbage took a quarter of the time."""
     was_running = gc.isenabled()
     gc.disable()

@@ -16,7 +16,10 @@ def spaces_to_link(deriver: Deriver) -> Iterator[tuple[Space, bool]]:
     behind = {part.space for part in deriver.stale(STAGES["links"].upstream)}
     afresh = {part.space: not part.after for part in deriver.stale(["links"]) if part.space not in behind}
     for spaces in deriver.spaces(list(afresh)) if afresh else ():
-        yield from ((space, afresh[space.space]) for space in spaces.each())
+        marked = deriver.tables.bookmarks("links", spaces.names)
+        for space in spaces.each():
+            space.bookmarks = marked.get(space.space, [])
+            yield space, afresh[space.space]
 
 
 def queue_candidates(deriver: Deriver) -> int:

@@ -12,7 +12,7 @@ from memory_pipeline.schema.claims import ClaimLink, Quarantined, Statement
 from memory_pipeline.schema.evidence import Message, Ruling
 from memory_pipeline.schema.frames import from_frame, to_frame
 from memory_pipeline.schema.tables import TABLES
-from memory_pipeline.stages.links import find_links
+from memory_pipeline.stages.links import Search, find_links
 from memory_pipeline.stages.reflection_input import Known, know
 from memory_pipeline.stages.statements import join_statements
 from memory_pipeline.stages.vocabulary import Vocabulary
@@ -55,6 +55,7 @@ class Space:
 
     space: str
     among: "Spaces"
+    bookmarks: Sequence[int] = ()  # of the last `Revision` by the stage that is being derived, if that is reusable
 
     @property
     def home(self) -> Home:
@@ -73,13 +74,13 @@ class Space:
 
     def reusable(self, table: str, *columns: str) -> pl.DataFrame:
         """These columns of what a stage derived last time. There are no rows if its fingerprint has changed since."""
-        return self.among.tables.query(f"SELECT {', '.join(columns)} FROM {table} WHERE space = ?", self.space)
+        return self.among.stored(table, self.space, *columns)
 
-    def find_links(self, judges: Judges, *, afresh: bool = False) -> list[ClaimLink]:
-        """Unless `afresh`, the last run's links are kept as far as their claims are unchanged."""
+    def find_links(self, judges: Judges, *, afresh: bool = False) -> Search:
+        """Unless `afresh`, the last run's search stands as far as its claims are unchanged."""
         evidence, claims, topics = map(self.table, ("evidence", "claims", "topics"))
-        stored = to_frame(ClaimLink, []) if afresh else self.reusable("links", "*")
-        return find_links(evidence, claims, topics, self.vocabulary, judges, stored)
+        last = (to_frame(ClaimLink, []), []) if afresh else (self.reusable("links", "*"), self.bookmarks)
+        return find_links(evidence, claims, topics, self.vocabulary, judges, *last)
 
     @cached_property
     def statements(self) -> list[Statement]:
@@ -108,6 +109,7 @@ class Spaces(gates.Tables):
     _frames: dict[str, pl.DataFrame] = field(default_factory=dict)
     _parts: dict[str, dict[tuple[object, ...], pl.DataFrame]] = field(default_factory=dict)
     _each: list[Space] = field(default_factory=list)
+    _stored: dict[tuple[str, tuple[str, ...]], pl.DataFrame] = field(default_factory=dict)
 
     @property
     def names(self) -> list[str]:
@@ -123,6 +125,7 @@ class Spaces(gates.Tables):
 
     def drop(self, table: str) -> None:
         """Forget a table that has changed, and whatever was made of it."""
+        self._stored.clear()
         if self._frames.pop(table, None) is not None:
             self._parts.pop(table, None)
             self._each = []
@@ -137,6 +140,13 @@ class Spaces(gates.Tables):
         if name not in self._frames:
             self._frames[name] = self.tables.read(name, TABLES[name], self.names)
         return self._frames[name]
+
+    def stored(self, table: str, space: str, *columns: str) -> pl.DataFrame:
+        """Some columns of a space's rows, as they were before the stage that is being derived."""
+        if (table, columns) not in self._stored:
+            sql = f"SELECT space AS of_space, {', '.join(columns)} FROM {table} WHERE list_contains(?, space)"
+            self._stored[table, columns] = self.tables.query(sql, self.names)
+        return self._stored[table, columns].filter(of_space=space).drop("of_space")
 
     def rows_of(self, table: str, space: str) -> pl.DataFrame:
         if len(self.names) == 1:

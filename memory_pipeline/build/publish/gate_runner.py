@@ -6,7 +6,7 @@ from collections.abc import Collection
 import polars as pl
 
 from memory_pipeline import gates, progress
-from memory_pipeline.build.derive.deriver import Deriver
+from memory_pipeline.build.derive.deriver import Deriver, collector_paused
 from memory_pipeline.build.graph import ancestors
 from memory_pipeline.errors import MemoryPipelineError, Offence, RunFailed
 from memory_pipeline.gates.extra import run_extra_gate
@@ -27,7 +27,8 @@ def check(deriver: Deriver, names: Collection[str]) -> list[Offence]:
     for batch in deriver.spaces(sorted(owed)) if owed else ():
         progress.advance("gates", done, len(owed))
         checked = {name for space in batch.names for name in owed[space]}
-        found = gates.run_gates(batch, checked)
+        with collector_paused():
+            found = gates.run_gates(batch, checked)
         refused = {(offence.table, offence.space) for offence in found}
         clean = [
             (name, space, digest)

@@ -1,5 +1,7 @@
 """Derives one stage for its asset, and tells Dagster what it did."""
 
+from functools import partial
+
 import dagster as dg
 
 from memory_pipeline.build.stage import Stage
@@ -19,7 +21,12 @@ def materialize_stage(stage: Stage, context: dg.AssetExecutionContext, reported:
         reported.ask_model_again(months, context.log)
     if stage.name == "links":
         reported.ask_about_pairs(context.log)
-    counts = reported.stage(stage.name, lambda: reported.run.derive(stage.name, months, restate), context.log)
+
+    def derive() -> Counts:
+        done = reported.run.derive(stage.name, months, restate)
+        return reported.run.count(stage.name) | done
+
+    counts = reported.stage(stage.name, derive, context.log)
     if stage.monthly:
         _report_months(stage, context, reported, counts["rows"])
     metadata = {} if stage.monthly else as_metadata(counts)
@@ -36,7 +43,8 @@ def _report_months(stage: Stage, context: dg.AssetExecutionContext, reported: Re
     """Give each month its own counts. Dagster's `row_count` is the whole table's."""
     launched_for, redone = context.partition_keys, reported.run.touched[stage.name]
     months = sorted({*launched_for, *redone})
-    for month, counts in reported.attempt(stage.name, lambda: reported.run.count_months(stage.name, months)).items():
+    for month in months:
+        counts = reported.attempt(stage.name, partial(reported.run.count, stage.name, month))
         metadata = as_metadata({**counts, "parts_redone": redone[month]}, "dagster/partition_row_count")
         metadata["dagster/row_count"] = rows
         if month in launched_for:
