@@ -17,7 +17,7 @@ from memory_pipeline.importers.options import Options
 from memory_pipeline.importers.parsing.times import AmbiguousDates
 from memory_pipeline.importers.report import Problem
 from memory_pipeline.importers.storing.intake import EXCLUDED, Intake
-from memory_pipeline.importers.storing.messages import storable
+from memory_pipeline.schema.storable import storable
 
 _TINY = 10_000
 _CLAUDE_PARTS = ("conversations-*.zip", "memories-*.zip", "frames-*.zip")

@@ -12,7 +12,8 @@ from memory_pipeline.importers.files.folders_and_zips import paths_under
 from memory_pipeline.importers.options import options_for
 from memory_pipeline.importers.report import Problem
 from memory_pipeline.importers.storing.intake import Intake
-from memory_pipeline.importers.storing.messages import digest, storable
+from memory_pipeline.importers.storing.messages import digest
+from memory_pipeline.schema.storable import storable
 from memory_pipeline.store.home import Home
 from memory_pipeline.store.watched_files import Seen, Watch, drop_seen, mark_seen, seen_files
 

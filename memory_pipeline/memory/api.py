@@ -20,6 +20,7 @@ from memory_pipeline.schema.enums import Origin, Source
 from memory_pipeline.schema.evidence import DEFAULT_SPACE
 from memory_pipeline.schema.frame_source import Frame
 from memory_pipeline.schema.labels import Filter
+from memory_pipeline.schema.storable import is_storable
 from memory_pipeline.schema.times import Time, read_time
 from memory_pipeline.store import erasure, forks
 from memory_pipeline.store.home import Clock, Home
@@ -766,7 +767,7 @@ class Memory:
     def _space(self, space: str | None) -> str:
         if space is None and self._home.config.require_space:
             raise BadArgument(f"Name a space, with `space=` or --space: {self._home.config_file} sets `require_space`.")
-        if space is not None and not (space.strip() and _is_storable(space)):
+        if space is not None and not (space.strip() and is_storable(space)):
             raise BadArgument(f"{space!r} is no name for a space. Give some text, or leave it out.")
         return DEFAULT_SPACE if space is None else space
 
@@ -799,7 +800,3 @@ class Memory:
             if topic and topic not in (keys := list(load_vocabulary(self._home.topics_file))):
                 guess = "".join(f"Did you mean {key}? " for key in get_close_matches(topic.lower(), keys, 1))
                 progress.notice(f"The vocabulary has no such topic. {guess}`memory-pipeline topics` lists the keys.")
-
-
-def _is_storable(text: str) -> bool:
-    return "\0" not in text and text.encode("utf-8", "replace").decode() == text

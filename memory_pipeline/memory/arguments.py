@@ -18,6 +18,7 @@ from pydantic import AfterValidator, BeforeValidator, ConfigDict, InstanceOf, Ty
 
 from memory_pipeline.errors import BadArgument, HomeError
 from memory_pipeline.schema.frame_source import Frame
+from memory_pipeline.schema.storable import storable
 
 Class = TypeVar("Class", bound=type)
 
@@ -71,15 +72,6 @@ def _validated(parameter: inspect.Parameter, value: object) -> object:
     raise BadArgument(f"{name}: {reprlib.repr(value)} can't be used. Give {' or '.join(wanted)}.")
 
 
-def _storable(text: str) -> str:
-    """As the log spells it, so that a name finds what was written under it."""
-    if text.isprintable():
-        return text
-    from memory_pipeline.importers.storing.messages import storable
-
-    return storable(text)
-
-
 def _plain_number(value: object) -> object:
     """NumPy's numbers count as Python's."""
     if isinstance(value, bool) or not isinstance(value, Real):
@@ -95,7 +87,7 @@ def _listed(value: object) -> object:
     return [value] if isinstance(value, str) else list(value) if isinstance(value, Iterable) else value
 
 
-_Text = Annotated[str, AfterValidator(_storable)]
+_Text = Annotated[str, AfterValidator(storable)]  # as the log spells it, so that a name finds what was written under it
 # By annotation, or else by its origin: how an error names it, and the type that pydantic validates.
 _RULES: dict[object, tuple[str, Any]] = {
     str: ("text", _Text),
@@ -115,8 +107,7 @@ _RULES: dict[object, tuple[str, Any]] = {
 
 @functools.cache
 def _rule(annotation: Any) -> tuple[str, TypeAdapter[Any]]:
-    fallback = f"a {getattr(annotation, '__name__', annotation)}", annotation
-    words, validated = _RULES.get(annotation) or _RULES.get(get_origin(annotation), fallback)
+    words, validated = _RULES.get(annotation) or _RULES[get_origin(annotation)]
     return words, TypeAdapter(validated, config=ConfigDict(strict=True))
 
 

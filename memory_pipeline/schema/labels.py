@@ -9,6 +9,7 @@ from unicodedata import normalize
 
 from memory_pipeline.errors import BadArgument
 from memory_pipeline.schema.evidence import Message
+from memory_pipeline.schema.storable import is_storable
 
 MOST_TAGS = 32
 TAG_CHARACTERS = 200
@@ -24,7 +25,7 @@ def read_tags(given: object) -> tuple[str, ...]:
     tags = tuple(dict.fromkeys(tag.strip() for tag in tags))
     if len(tags) > MOST_TAGS:
         raise ValueError(f"`tags` is over the limit of {MOST_TAGS} tags. Give fewer")
-    if not all(0 < len(tag) <= TAG_CHARACTERS and _is_storable(tag) for tag in tags):
+    if not all(0 < len(tag) <= TAG_CHARACTERS and is_storable(tag) for tag in tags):
         raise ValueError(f"a tag is blank, damaged or over {TAG_CHARACTERS} characters. Give a short text")
     return tags
 
@@ -35,7 +36,7 @@ def read_metadata(given: object) -> dict[str, Any]:
     if isinstance(given, Mapping) and _is_shallow(given, METADATA_DEPTH):
         with suppress(TypeError, ValueError):
             text = json.dumps(dict(given), ensure_ascii=False, allow_nan=False)
-    if text is None or not _is_storable(text):
+    if text is None or not is_storable(text):
         raise ValueError(
             f'`metadata` is not a JSON object of at most {METADATA_DEPTH} levels. Write it like {{"ticket": 12}}'
         )
@@ -115,7 +116,3 @@ def _folded(name: str) -> str:
 def _is_shallow(value: object, levels: int) -> bool:
     inner = value.values() if isinstance(value, Mapping) else value if isinstance(value, list | tuple) else None
     return inner is None or (levels > 0 and all(_is_shallow(each, levels - 1) for each in inner))
-
-
-def _is_storable(text: str) -> bool:
-    return "\0" not in text and text.encode("utf-8", "replace").decode() == text

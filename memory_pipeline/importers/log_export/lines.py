@@ -20,10 +20,10 @@ from pydantic import (
 
 from memory_pipeline.config import Config
 from memory_pipeline.importers import limits
-from memory_pipeline.importers.storing.messages import storable
 from memory_pipeline.schema.enums import Action, Source
 from memory_pipeline.schema.evidence import Span
 from memory_pipeline.schema.labels import read_metadata, read_tags
+from memory_pipeline.schema.storable import storable
 from memory_pipeline.store.ledger import Mark
 
 HEADER = "memory_pipeline_export"

@@ -20,10 +20,11 @@ from memory_pipeline.importers.options import Options
 from memory_pipeline.importers.report import IngestReport, Problem
 from memory_pipeline.importers.storing.copied_turns import without_original
 from memory_pipeline.importers.storing.edits import follow_note, follow_wordings
-from memory_pipeline.importers.storing.messages import Made, MessageMaker, Repeats, plain_name, storable
+from memory_pipeline.importers.storing.messages import Made, MessageMaker, Repeats, plain_name
 from memory_pipeline.importers.storing.withdrawals import Reason, Withdrawals
 from memory_pipeline.schema.enums import Origin, Source
 from memory_pipeline.schema.evidence import Message
+from memory_pipeline.schema.storable import storable
 from memory_pipeline.store.home import Home
 from memory_pipeline.store.log import Outcome
 

@@ -1,6 +1,5 @@
 """Turns what a file said into a row of the log: safe text, a time with its offset, and a stable id."""
 
-import re
 from collections.abc import Hashable
 from contextlib import suppress
 from datetime import UTC, datetime
@@ -14,6 +13,7 @@ from memory_pipeline.importers.filters.credentials import MASK, mask_as_release_
 from memory_pipeline.importers.filters.own_output import without_own_output
 from memory_pipeline.importers.options import Options
 from memory_pipeline.schema.evidence import Message
+from memory_pipeline.schema.storable import storable
 from memory_pipeline.schema.times import to_micros
 from memory_pipeline.store.encryption import Seal
 from memory_pipeline.store.log import Log
@@ -21,7 +21,6 @@ from memory_pipeline.store.log import Log
 UNDECODED = "\udcff"  # stands for bytes that a file's encoding doesn't allow
 KEY_LENGTH = 12  # the wordings of an edited message share this much of their ids
 _HOUR_MICROS = 3_600_000_000
-_UNSTORABLE = re.compile("[\x00\ud800-\udfff]")
 
 
 class Repeats:
@@ -142,14 +141,6 @@ class MessageMaker:
 
 def digest(*parts: object) -> bytes:
     return blake2b("\x1f".join(map(str, parts)).encode(errors="surrogatepass"), digest_size=KEY_LENGTH).digest()
-
-
-def storable(text: str) -> str:
-    """NULs and halves of surrogate pairs become U+FFFD: SQLite, Arrow and tokenizers each refuse one or the other."""
-    try:
-        return text if b"\x00" not in text.encode() else text.replace("\x00", "\ufffd")
-    except UnicodeEncodeError:
-        return _UNSTORABLE.sub("\ufffd", text)
 
 
 def plain_name(name: str) -> str:
