@@ -55,11 +55,10 @@ def _catch_up(home: Home) -> None:
     from memory_pipeline.build.forget.retention import forget_expired
     from memory_pipeline.build.maintenance.rollback import is_rolled_back
     from memory_pipeline.build.staleness import unpublished
-    from memory_pipeline.importers.watched_folders import scan
+    from memory_pipeline.importers.watched_folders import import_watched
     from memory_pipeline.llm.work import has_work
 
-    for problem in scan(home).problems:
-        progress.notice(str(problem))
+    import_watched(home)
     forget_expired(home)
     if (unpublished(home) or has_work(home)) and not is_rolled_back(home):
         from memory_pipeline.orchestration.runs.in_process import run_job

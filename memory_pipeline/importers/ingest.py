@@ -30,35 +30,17 @@ _ROWS_A_STEP = 5_000
 def ingest(
     home: Home,
     source: str | os.PathLike[str] | Iterable[Mapping[str, Any]] | Frame,
+    options: Options,
     *,
-    space: str | None,
-    project: str | None = None,
-    owner: str | None = None,
-    timezone: str | None = None,
-    date_order: str | None = None,
-    format: str | None = None,
-    private: bool = False,
-    dry_run: bool = False,
-    encoding: str | None = None,
-    fields: Mapping[str, str] | None = None,
+    owner: str | None,
+    format: str | None,
+    dry_run: bool,
 ) -> IngestReport:
     """Import a file, a zip, a folder, dicts or a frame. A bad record is reported, and the rest is kept."""
-    options = options_for(
-        home,
-        space=space,
-        project=project,
-        timezone=timezone,
-        date_order=date_order,
-        private=private,
-        encoding=encoding,
-        fields=fields,
-    )
     intake = Intake(home, options, dry_run=dry_run)
     if isinstance(source, str | os.PathLike):
         from memory_pipeline.importers.file_importer import FileImporter  # `remember` needs none of the file readers
 
-        if not os.fspath(source):
-            raise BadInput("The path is empty. Name a file, a zip or a folder.")
         FileImporter(intake, options, format).path(Path(source))
     elif isinstance(source, Iterable | Frame) and not isinstance(source, str | bytes):
         try:

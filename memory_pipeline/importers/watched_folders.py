@@ -6,6 +6,7 @@ from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import Path
 
+from memory_pipeline import progress
 from memory_pipeline.config import Watched
 from memory_pipeline.importers.file_importer import FileImporter
 from memory_pipeline.importers.files.folders_and_zips import paths_under
@@ -31,6 +32,12 @@ class ScanReport:
     added: int = 0
     files: int = 0  # the new and changed ones
     problems: list[Problem] = field(default_factory=list)  # one for each file with trouble not reported before
+
+
+def import_watched(home: Home) -> None:
+    """A scan whose problems become notices."""
+    for problem in scan(home).problems:
+        progress.notice(str(problem))
 
 
 def scan(home: Home) -> ScanReport:

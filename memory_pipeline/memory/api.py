@@ -3,20 +3,18 @@
 import os
 import threading
 from collections.abc import Callable, Iterable, Iterator, Mapping
-from contextlib import AbstractContextManager, nullcontext, suppress
+from contextlib import AbstractContextManager, nullcontext
 from datetime import datetime
 from datetime import time as clock_time
-from difflib import get_close_matches
 from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Self, TypeVar
 
-from memory_pipeline import progress
 from memory_pipeline.config import time_zone
 from memory_pipeline.errors import BadArgument, BadInput
 from memory_pipeline.exports import FORMATS, Export
 from memory_pipeline.memory.arguments import checked
-from memory_pipeline.schema.enums import Origin, Source
+from memory_pipeline.schema.enums import Origin
 from memory_pipeline.schema.evidence import DEFAULT_SPACE
 from memory_pipeline.schema.frame_source import Frame
 from memory_pipeline.schema.labels import Filter
@@ -125,21 +123,19 @@ class Memory:
         `fields` names the keys of your own rows, as in `{"speaker": "who"}`.
         """
         from memory_pipeline.importers.ingest import ingest
+        from memory_pipeline.importers.options import options_for
 
-        return ingest(
+        options = options_for(
             self._home,
-            source,
             space=None if space is None else self._space(space),
             project=project,
-            owner=owner,
             timezone=timezone,
             date_order=date_order,
-            format=format,
             private=private,
-            dry_run=dry_run,
             encoding=encoding,
             fields=fields,
         )
+        return ingest(self._home, source, options, owner=owner, format=format, dry_run=dry_run)
 
     def remember(
         self,
@@ -240,8 +236,7 @@ class Memory:
             everything=everything,
         )
         forgotten = forget(self._home, self._space(space), selection, echoes=echoes, dry_run=dry_run)
-        if self._opened_reader and not forks.engines_are_lost():
-            self._opened_reader.release()
+        self._release_snapshot()
         return forgotten
 
     def secrets(self, *, space: str | None = None) -> "list[Secret]":
@@ -314,7 +309,9 @@ class Memory:
         valid_at: Time | None = None,
     ) -> "list[Fact]":
         """What holds at `valid_at`; with `history`, all that is known, whenever it held."""
-        self._mention_if_unknown(topic)
+        from memory_pipeline.read.facts.topics import mention_if_unknown
+
+        mention_if_unknown(self._home.topics_file, topic)
         filter = Filter.of(tags, metadata, conversation, speaker)
         return self._read(lambda view: view.facts(history, topic, subject), space, project, known_at, valid_at, filter)
 
@@ -358,8 +355,9 @@ class Memory:
     ) -> "list[Fact]":
         """Every version of these facts: when it held, and when the memory believed it."""
         from memory_pipeline.read.facts.history import history
+        from memory_pipeline.read.facts.topics import mention_if_unknown
 
-        self._mention_if_unknown(topic)
+        mention_if_unknown(self._home.topics_file, topic)
         return self._read(lambda view: history(view, topic, subject), space, project, known_at)
 
     def diff(
@@ -466,16 +464,9 @@ class Memory:
         A quarantined claim, with its `condition`, or an imported memory is stored as the user's own words, and is a
         verified fact at once. Then the result is the new message's id; otherwise it is `id`.
         """
-        from memory_pipeline.importers.ingest import remember
         from memory_pipeline.rulings.review_answers import confirm
 
-        def adopt(text: str, source: "Message") -> str:
-            speaker = source.speaker if source.role is Source.USER else None
-            return remember(
-                self._home, text, space=source.space, project=source.project, speaker=speaker, origin=Origin.CONFIRMED
-            )
-
-        return self._read(lambda view: confirm(self._home, view, id, adopt, pin=pin, condition=condition), space)
+        return self._read(lambda view: confirm(self._home, view, id, pin=pin, condition=condition), space)
 
     def dismiss(self, id: str, *, space: str | None = None) -> None:
         """Turn down an item of `review`, or a link that `why` shows: then both facts stand. The messages stay."""
@@ -621,17 +612,16 @@ class Memory:
         `accept_volume` publishes even if nearly all of a space's facts would go.
         """
         from memory_pipeline.build.forget.retention import forget_expired
-        from memory_pipeline.importers.watched_folders import scan
+        from memory_pipeline.importers.watched_folders import import_watched
         from memory_pipeline.orchestration.runs.in_process import run_job
 
         forks.use_engines()
         self._home.log.check_present()
-        for problem in scan(self._home).problems:
-            progress.notice(str(problem))
+        import_watched(self._home)
         forget_expired(self._home)
         report = run_job(self._home, accept_volume=accept_volume)
-        if self._background and self._opened_reader:  # it may be holding on to the snapshot before
-            self._opened_reader.release()
+        if self._background:  # it may be holding on to the snapshot before
+            self._release_snapshot()
         return report
 
     def backfill(
@@ -682,8 +672,7 @@ class Memory:
         """Copy messages out of the last snapshot into a log that is missing, empty or older. Then run."""
         from memory_pipeline.build.maintenance.recover import recover
 
-        if self._opened_reader:
-            self._opened_reader.release()
+        self._release_snapshot()
         return recover(self._home)
 
     def costs(self) -> "Costs":
@@ -719,18 +708,10 @@ class Memory:
                 from memory_pipeline.exports.jsonl import export_log
 
                 return export_log(self._home, target, self._space(space), project, self._time("known_at", known_at))
-            if format == "parquet":
-                from memory_pipeline.exports.parquet import export_tables
+            from memory_pipeline.exports.by_format import export_view
 
-                return self._read(lambda view: export_tables(view, target), space, project, known_at)
-            from memory_pipeline.exports.readable import export_view
-
-            return self._read(
-                lambda view: export_view(self._home, view, format, target, sensitive=sensitive),
-                space,
-                project,
-                known_at,
-            )
+            write = partial(export_view, self._home, format=format, path=target, sensitive=sensitive)
+            return self._read(write, space, project, known_at)
 
     def connect(self, agent: str, *, write: bool = False, space: str | None = None) -> "Connection":
         """The settings that connect `claude-code`, `codex`, `openclaw`, `gemini-cli` or `cursor`.
@@ -756,6 +737,10 @@ class Memory:
 
                 self._opened_reader = Reader(self._home)
             return self._opened_reader
+
+    def _release_snapshot(self) -> None:
+        if self._opened_reader and not forks.engines_are_lost():
+            self._opened_reader.release()
 
     def _during_run(self) -> AbstractContextManager[None]:
         if self._opened_reader is None:
@@ -791,12 +776,3 @@ class Memory:
         from memory_pipeline.stages.vocabulary import load_vocabulary
 
         load_vocabulary(self._home.topics_file)
-
-    def _mention_if_unknown(self, topic: str | None) -> None:
-        """No error, because a key that has left the vocabulary stays in the snapshot until the next run."""
-        from memory_pipeline.stages.vocabulary import load_vocabulary
-
-        with suppress(BadInput):  # the read itself reports a faulty file
-            if topic and topic not in (keys := list(load_vocabulary(self._home.topics_file))):
-                guess = "".join(f"Did you mean {key}? " for key in get_close_matches(topic.lower(), keys, 1))
-                progress.notice(f"The vocabulary has no such topic. {guess}`memory-pipeline topics` lists the keys.")

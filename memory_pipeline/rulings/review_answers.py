@@ -1,10 +1,10 @@
 """A person's answer to what `review` lists. Words that they adopt become a message of their own."""
 
-from collections.abc import Callable
 from dataclasses import replace
 from typing import NamedTuple
 
 from memory_pipeline.errors import BadInput, NotFound
+from memory_pipeline.importers.ingest import remember
 from memory_pipeline.read.facts.links import ends_of
 from memory_pipeline.read.review_queue import span_of
 from memory_pipeline.read.view import View
@@ -15,8 +15,6 @@ from memory_pipeline.schema.evidence import Message, Span
 from memory_pipeline.stages.claims import extract_claims
 from memory_pipeline.store.home import Home
 
-Remember = Callable[[str, Message], str]  # logs the adopted words, beside the message that they came from
-
 
 class _Held(NamedTuple):
     message: Message
@@ -24,15 +22,16 @@ class _Held(NamedTuple):
     span: Span
 
 
-def confirm(home: Home, view: View, id: str, remember: Remember, *, pin: bool | None, condition: str | None) -> str:
+def confirm(home: Home, view: View, id: str, *, pin: bool | None, condition: str | None) -> str:
     """Returns the fact's id, or the id of the message that holds the adopted words."""
     view = view.around(id)
     if (pair := ends_of(view, id)) or view.version(id):
         if condition is not None:
             raise BadInput(f"{id} is a fact already. A condition is for a number in quarantine: see `review`.")
-        replace_and_correct.confirm(home, view, *pair, pin) if pair else retract_and_confirm.confirm(
-            home, view, id, pin
-        )
+        if pair:
+            replace_and_correct.confirm(home, view, *pair, pin)
+        else:
+            retract_and_confirm.confirm(home, view, id, pin)
         return id
     held = _held(view, id)
     text = _with_condition(held.words.strip(), condition)
@@ -41,7 +40,11 @@ def confirm(home: Home, view: View, id: str, remember: Remember, *, pin: bool | 
         raise BadInput(f'"{held.words}" is a measurement without its setting. Give that with --condition.')
     log = home.log
     with log.transaction():
-        evidence_id = remember(text, held.message)
+        source = held.message
+        speaker = source.speaker if source.role is Source.USER else None
+        evidence_id = remember(
+            home, text, space=view.space, project=source.project, speaker=speaker, origin=Origin.CONFIRMED
+        )
         stored = log.messages_by_id(view.space, [evidence_id])[evidence_id]
         log_ruling(home, view, Action.DISMISS, [held.span], adopted_as=evidence_id)
         whole = Span(evidence_id, 0, len(stored.text))

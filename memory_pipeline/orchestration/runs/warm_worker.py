@@ -77,11 +77,11 @@ class Worker:
         from memory_pipeline.build.maintenance.rollback import is_rolled_back
         from memory_pipeline.build.run import run_engine
         from memory_pipeline.build.staleness import unpublished
-        from memory_pipeline.importers.watched_folders import scan
+        from memory_pipeline.importers.watched_folders import import_watched
         from memory_pipeline.llm.work import has_work
 
-        for problem in scan(home).problems if order.scan else ():
-            progress.notice(str(problem))
+        if order.scan:
+            import_watched(home)
         if order.expire:
             forget_expired(home)
         if is_rolled_back(home):

@@ -1,13 +1,18 @@
 """The vocabulary in use: how many facts each topic holds, and which keys it lacks."""
 
 from collections import Counter, defaultdict
+from contextlib import suppress
 from dataclasses import asdict, dataclass
+from difflib import get_close_matches
+from pathlib import Path
 
 import polars as pl
 
+from memory_pipeline import progress
+from memory_pipeline.errors import BadInput
 from memory_pipeline.read.view import View
 from memory_pipeline.schema.claims import OTHER_TOPIC
-from memory_pipeline.stages.topics.keywords import keywords
+from memory_pipeline.stages.vocabulary import load_vocabulary
 
 _FEWEST_FACTS = 3
 _A_GUESS = 0.6  # a fact whose topic scored less is as good as unfiled
@@ -49,8 +54,18 @@ def topic_counts(view: View) -> list[TopicCount]:
     return sorted(found, key=lambda topic: -topic.facts)
 
 
+def mention_if_unknown(topics_file: Path, topic: str | None) -> None:
+    """No error, because a key that has left the vocabulary stays in the snapshot until the next run."""
+    with suppress(BadInput):  # the read itself reports a faulty file
+        if topic and topic not in (keys := list(load_vocabulary(topics_file))):
+            guess = "".join(f"Did you mean {key}? " for key in get_close_matches(topic.lower(), keys, 1))
+            progress.notice(f"The vocabulary has no such topic. {guess}`memory-pipeline topics` lists the keys.")
+
+
 def suggest_topics(view: View) -> list[TopicSuggestion]:
     """The words that the most unfiled facts share, leaving out those that are as much at home in other topics."""
+    from memory_pipeline.stages.topics.keywords import keywords  # few reads need the grammar
+
     unfiled: dict[str, set[str]] = defaultdict(set)
     filed: Counter[str] = Counter()
     guessed = set(

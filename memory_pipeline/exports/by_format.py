@@ -1,4 +1,4 @@
-"""The exports for reading: what they share."""
+"""Writes a view in the format asked for. `jsonl` is apart, since it needs no snapshot."""
 
 from dataclasses import replace
 from pathlib import Path
@@ -6,6 +6,7 @@ from pathlib import Path
 from memory_pipeline.exports import Export
 from memory_pipeline.exports.html import export_page
 from memory_pipeline.exports.markdown import export_notes
+from memory_pipeline.exports.parquet import export_tables
 from memory_pipeline.exports.redaction import Redactor
 from memory_pipeline.exports.skills import export_skills
 from memory_pipeline.read.view import View
@@ -13,6 +14,8 @@ from memory_pipeline.store.home import Home
 
 
 def export_view(home: Home, view: View, format: str, path: Path, *, sensitive: bool) -> Export:
+    if format == "parquet":
+        return export_tables(view, path)
     redactor = Redactor(view, sensitive=sensitive)
     if format == "html":
         written = export_page(home, redactor, path)
