@@ -11,9 +11,10 @@ from typing import TypeVar
 from memory_pipeline import progress
 from memory_pipeline.errors import BadInput, Damaged
 from memory_pipeline.read.facts.fresh_corrections import early_rows, is_own_wording
+from memory_pipeline.read.overlay import Latest
 from memory_pipeline.read.scope import Scope
 from memory_pipeline.read.stored_space import OpenSnapshot, Stored
-from memory_pipeline.read.view import Latest, View
+from memory_pipeline.read.view import View
 from memory_pipeline.schema.enums import Action
 from memory_pipeline.schema.evidence import Ruling
 from memory_pipeline.schema.labels import Filter

@@ -5,7 +5,7 @@ The unfiltered snapshot is private to it, and import-linter keeps other modules 
 
 from bisect import bisect_left, bisect_right
 from collections.abc import Callable, Collection, Iterable, Iterator
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from datetime import datetime
 from functools import cached_property
 from operator import attrgetter
@@ -18,12 +18,11 @@ from numpy.typing import NDArray
 from memory_pipeline.read.cache import Cache
 from memory_pipeline.read.facts.backing_messages import Backing, BackingTable
 from memory_pipeline.read.facts.lookup import FactLookup, FactTable
-from memory_pipeline.read.facts.neighbours import Neighbours
 from memory_pipeline.read.log_view import LogView
+from memory_pipeline.read.overlay import Latest, Overlay
 from memory_pipeline.read.scope import Scope
-from memory_pipeline.read.stored_space import Stored
 from memory_pipeline.schema.claims import Quarantined, Statement
-from memory_pipeline.schema.enums import Action, Stance, Status
+from memory_pipeline.schema.enums import Stance, Status
 from memory_pipeline.schema.evidence import Message, Ruling, Span
 from memory_pipeline.schema.fact_history import FactState
 from memory_pipeline.schema.facts import Fact, FactVersion, as_known_at
@@ -31,12 +30,10 @@ from memory_pipeline.schema.frames import from_frame, row_at, to_frame
 from memory_pipeline.schema.tables import references
 from memory_pipeline.schema.times import to_micros
 from memory_pipeline.stages.fact_history import fact_history
-from memory_pipeline.stages.facts import derive_facts, refresh_facts
-from memory_pipeline.stages.facts.ruling_targets import FACT_ACTIONS
+from memory_pipeline.stages.facts import derive_facts
 from memory_pipeline.stages.facts.sentence_parts import own_words, statements_at, statements_behind
 from memory_pipeline.stages.people import Naming, name_key
 from memory_pipeline.stages.reflection_input import Known, know
-from memory_pipeline.stages.statements import join_statements
 from memory_pipeline.stages.vocabulary import Vocabulary
 from memory_pipeline.store import fact_ids, ledger
 from memory_pipeline.store.fact_ids import Place
@@ -46,23 +43,6 @@ from memory_pipeline.store.vectors import StoredVectors, VectorStore
 
 Row = TypeVar("Row")
 Mask = NDArray[np.bool_]
-
-
-@dataclass(frozen=True, kw_only=True)
-class Latest:
-    """All of one space: its snapshot, and the log's newer entries."""
-
-    stored: Stored
-    tail: list[Message]  # in the order said
-    rulings: list[Ruling]
-    name_rulings: list[Ruling]  # those of them that merge or split people
-    reached: dict[str, int]  # by month, the log position that this includes
-    head: int
-    stamped_at: datetime  # the latest time that the home's clock gave to a ruling or to a message of the tail
-
-    @property
-    def nbytes(self) -> int:
-        return self.stored.nbytes + 1000 * len(self.tail)
 
 
 class Quote(NamedTuple):
@@ -100,6 +80,7 @@ class View:
         self.known_at, self.valid_at = scope.known_at, scope.valid_at
         self.cache: Cache = latest.stored.cache  # shared by all views of the snapshot, so a key names what it covers
         self._home, self._latest, self._stored, self._scope = home, latest, latest.stored, scope
+        self._overlay = Overlay(latest, vocabulary, scope.known_at)
 
     def at(self, known_at: datetime, valid_at: datetime | None = None) -> "View":
         """The same state of the home, as known at another time."""
@@ -175,10 +156,10 @@ class View:
     @cached_property
     def statements(self) -> list[Statement]:
         """In the order said. One on a personal topic is seen from every project."""
-        return [*filter(self._sees, self._all_statements)]
+        return [*filter(self._sees, self._overlay.statements)]
 
     def statements_in(self, messages: Iterable[str]) -> list[Statement]:
-        return [*filter(self._sees, self._neighbours.in_messages(dict.fromkeys(messages)))]
+        return [*filter(self._sees, self._overlay.neighbours.in_messages(dict.fromkeys(messages)))]
 
     @cached_property
     def names(self) -> dict[str, Naming]:
@@ -236,7 +217,7 @@ class View:
 
     def place_of(self, id: str) -> Place | None:
         """Where the words of a fact id stand, if this snapshot or an earlier one has published it."""
-        stored = self._stored_facts
+        stored = self._overlay.stored_facts
         if rows := stored.rows_by_id.get(id):
             version = min(map(stored.at, rows), key=attrgetter("known_from"))
             message = version.evidence_ids[version.claim_ids.index(version.claim_id)]
@@ -252,7 +233,7 @@ class View:
         """The statement of a fact that no other can join. Ruling on it needs no facts derived."""
         place = self.place_of(id)
         said = statements_at(*place, self.statements_in([place.claim.evidence_id])) if place else []
-        return said[0] if len(said) == 1 and self._neighbours.is_alone(said[0]) else None
+        return said[0] if len(said) == 1 and self._overlay.neighbours.is_alone(said[0]) else None
 
     def around(self, id: str) -> "View":
         """A view with only the facts that are derived together with this one, for ruling on it.
@@ -262,7 +243,7 @@ class View:
         if not (place := self.place_of(id)):
             return self
         seeds = [said for said in self.statements_in([place.claim.evidence_id]) if said.span.overlaps(place.claim)]
-        statements, rulings = self._neighbours.around(seeds, self._latest.rulings)
+        statements, rulings = self._overlay.neighbours.around(seeds, self._latest.rulings)
         narrowed = self._with(self._scope)
         narrowed._fact_table = FactTable.of(derive_facts(statements, rulings, self.vocabulary))
         return narrowed if narrowed.version(id) else self
@@ -285,9 +266,9 @@ class View:
     def lookup(self) -> FactLookup:
         return FactLookup(self._fact_table, self._stored, self.vocabulary, self._scope)
 
-    @cached_property
+    @property
     def rulings(self) -> list[Ruling]:
-        return [ruling for ruling in self._latest.rulings if ruling.observed_at <= self.known_at]
+        return self._overlay.rulings
 
     # Tables
 
@@ -404,19 +385,6 @@ class View:
             return False
         return self._scope.has_project(said.project) or self.vocabulary.topic(said.topic).personal
 
-    @property
-    def _neighbours(self) -> Neighbours:
-        vocabulary = self.vocabulary
-        return self.cache.latest(
-            "neighbours",
-            (vocabulary.fingerprint, self._names_ruled),
-            lambda: Neighbours(self._all_statements, vocabulary),
-        )
-
-    @property
-    def _stored_facts(self) -> FactTable:
-        return self.cache.get("stored facts", lambda: FactTable(self._stored.table("facts")))
-
     @cached_property
     def _tail_by_id(self) -> dict[str, Message]:
         return {message.id: message for message in self._latest.tail}
@@ -424,20 +392,6 @@ class View:
     @cached_property
     def _claim_ids(self) -> set[str]:
         return {said.claim_id for said in self.statements}
-
-    @property
-    def _all_statements(self) -> list[Statement]:
-        evidence, claims, topics, links = map(self._stored.table, ("evidence", "claims", "topics", "links"))
-        return self.cache.latest(
-            "statements",
-            (self.vocabulary.fingerprint, self._names_ruled),
-            lambda: join_statements(evidence, claims, topics, links, self.vocabulary, self.rulings),
-        )
-
-    @cached_property
-    def _names_ruled(self) -> tuple[int, ...]:
-        """A merge or a split restates facts of any age, so one that is not known yet must be undone for this read."""
-        return tuple(each.position for each in self._latest.name_rulings if each.observed_at <= self.known_at)
 
     @cached_property
     def _known(self) -> Known:
@@ -454,21 +408,4 @@ class View:
 
     @cached_property
     def _fact_table(self) -> FactTable:
-        """The stored facts, with the groups that a newer ruling touches derived again."""
-        stored, rulings = self._stored, self._latest.rulings
-        newer = [each for each in rulings if each.position > stored.positions.get(WHOLE_SPACE, 0)]
-        last = max((r.position for r in newer if r.action in FACT_ACTIONS or r.action is Action.FORGET), default=0)
-
-        reached = stored.positions.get(WHOLE_SPACE, 0)
-        names_run = tuple(each.position for each in self._latest.name_rulings if each.position <= reached)
-        if not (last or stored.forgotten or self._names_ruled != names_run):
-            return self._stored_facts
-
-        def build() -> FactTable:
-            frame = stored.table("facts")
-            digests = dict(frame.select("group_id", "group_digest").iter_rows())
-            versions, outdated = refresh_facts(self._all_statements, rulings, self.vocabulary, digests)
-            kept = frame.filter(~pl.col("group_id").is_in(list(outdated)))
-            return FactTable(pl.concat([kept, to_frame(FactVersion, versions)], rechunk=True))
-
-        return self.cache.latest("facts", (last, self._names_ruled), build)
+        return self._overlay.facts

@@ -12,6 +12,7 @@ from memory_pipeline import progress
 from memory_pipeline.errors import BadInput
 from memory_pipeline.read.view import View
 from memory_pipeline.schema.claims import OTHER_TOPIC
+from memory_pipeline.stages.topics.keywords import keywords
 from memory_pipeline.stages.vocabulary import load_vocabulary
 
 _FEWEST_FACTS = 3
@@ -64,8 +65,6 @@ def mention_if_unknown(topics_file: Path, topic: str | None) -> None:
 
 def suggest_topics(view: View) -> list[TopicSuggestion]:
     """The words that the most unfiled facts share, leaving out those that are as much at home in other topics."""
-    from memory_pipeline.stages.topics.keywords import keywords  # few reads need the grammar
-
     unfiled: dict[str, set[str]] = defaultdict(set)
     filed: Counter[str] = Counter()
     guessed = set(
