@@ -52,12 +52,13 @@ watch = ["~/notes", { path = "~/.claude/projects", space = "work" }]
 PYTHON = """\
 # Python API
 
-The public names are `Memory`, its [clients](serving.md#clients) and the errors, all in `memory_pipeline`,
-and `memory_pipeline.dates.resolve`. Results are frozen dataclasses, whose fields are the keys of the command's `--json`
-output. A few more are for extending it: `build_definitions`, `MemoryComponent` and `MemoryResource` for
-[Dagster](data-teams.md#in-your-own-dagster-project), the [local extractor](extending.md#adding-an-extractor),
-[`mcp.serve`](agents.md) and a
-[format's entries](importing.md). All else is internal.
+The public names are `Memory`, its [clients](serving.md#clients) and the errors, all in `memory_pipeline`, and
+`memory_pipeline.dates.resolve`. Results are frozen dataclasses, whose fields are the keys of the command's `--json`
+output. These are public too, and all else is internal:
+
+- `build_definitions`, `MemoryComponent` and `MemoryResource`, for [Dagster](data-teams.md#in-your-own-dagster-project)
+- the adapters for [agent frameworks](serving.md#frameworks), and [`mcp.serve`](agents.md#the-mcp-server)
+- `extract_claims(messages)` and a format's entries, for [extending it](extending.md)
 
 | Keyword | Meaning |
 |---|---|

@@ -15,12 +15,17 @@ import anyio
 import memory_pipeline
 from memory_pipeline import Memory, dates
 from memory_pipeline.cli import main
+from memory_pipeline.components import MemoryComponent
 from memory_pipeline.config import setting_fields
+from memory_pipeline.mcp import serve
 from memory_pipeline.mcp.server import Server
 from memory_pipeline.mcp.tools import Tools
 from memory_pipeline.orchestration.definitions import build_definitions
+from memory_pipeline.server.app import App
+from memory_pipeline.stages.claims import extract_claims
 
 LISTED = Path(__file__).parents[1] / "data" / "public_surface.txt"  # this file is also run as a script
+EXTENSIONS = {"build_definitions": build_definitions, "mcp.serve": serve}
 
 
 def arguments(name, function):
@@ -61,11 +66,20 @@ def surface(home):
         yield f"python {name}"
         yield from arguments(name, function)
         yield from results(result_type(function), seen)
+    for name, function in EXTENSIONS.items():
+        yield from arguments(name, function)
+    yield f"python {extract_claims.__module__}.extract_claims"
+    yield from (f"component {name}" for name in MemoryComponent.model_fields)
+    for client in (memory_pipeline.RemoteMemory, memory_pipeline.AsyncMemory):
+        yield from arguments(client.__name__, client.__init__)
+        yield from (f"python {client.__name__}.{name}" for name in dir(client) if name[0] != "_")
     for name, command in main.commands.items():
         yield from (f"command {name}: {flag}" for each in command.params for flag in (*each.opts, *each.secondary_opts))
     yield from (f"setting {name}" for name in setting_fields())
     with Memory(home) as memory:
         yield from (f"topic {topic.key}" for topic in memory.topics())
+        for path, verbs in App(memory).openapi()["paths"].items():
+            yield from (f"route {verb.upper()} {path}" for verb in verbs)
         for tool in anyio.run(Server(Tools(memory, "default")).list_tools):
             required = tool.input_schema.get("required", ())
             yield from (

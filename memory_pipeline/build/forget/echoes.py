@@ -25,11 +25,11 @@ _MESSAGES_A_STEP = 5_000
 class Echo:
     evidence_id: str
     role: Source
-    sample: str  # the start of its text
+    excerpt: str  # the start of its text
 
     @classmethod
     def of(cls, message: Message) -> Self:
-        return cls(evidence_id=message.id, role=message.role, sample=message.text[:SAMPLE_CHARACTERS])
+        return cls(evidence_id=message.id, role=message.role, excerpt=message.text[:SAMPLE_CHARACTERS])
 
 
 def find_echoes(log: Log, space: str, chosen: Sequence[Message]) -> list[Message]:

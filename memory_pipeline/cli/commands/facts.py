@@ -140,7 +140,9 @@ def _show_fact_link(out: Output, id: str, link: FactLink) -> None:
     other = f"{link.earlier_id}: {link.earlier_quote}" if is_later else f"{link.later_id}: {link.later_quote}"
     out.line(f"{_BEARINGS[link.relation][is_later]} {link.later_quote if link.relation == 'same' else other}")
     score = "" if link.score is None else f", score {link.score}"
-    out.line(f"  link {link.id + ' ' if link.id else ''}of {_day(link.said_at)}, by: {link.judged_by}{score}", "dim")
+    out.line(
+        f"  link {link.id + ' ' if link.id else ''}of {_day(link.observed_at)}, by: {link.judged_by}{score}", "dim"
+    )
 
 
 def _show_link(out: Output, link: Link) -> None:

@@ -120,7 +120,7 @@ def _describe(plan: Forgotten) -> str:
 
 
 def _echoes(found: Forgotten, heading: str) -> list[str]:
-    lines = [f"  {echo.evidence_id}  {echo.role}: {' '.join(echo.sample.split())}" for echo in found.echoes[:_SHOWN]]
+    lines = [f"  {echo.evidence_id}  {echo.role}: {' '.join(echo.excerpt.split())}" for echo in found.echoes[:_SHOWN]]
     more = len(found.echoes) - len(lines)
     return [f"{heading}: {len(found.echoes)}", *lines, *[f"  and {more} more"] * bool(more)] if lines else []
 

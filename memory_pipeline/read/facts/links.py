@@ -24,7 +24,7 @@ class FactLink:
     earlier_quote: str
     later_id: str
     later_quote: str
-    said_at: datetime  # of the later words
+    observed_at: datetime  # of the later words
     judged_by: str  # rule, judge, a language model's name, agent or person
     score: float | None = None
 
@@ -58,7 +58,7 @@ def link_between(view: View, earlier: FactVersion, later: FactVersion) -> FactLi
         earlier_quote=earlier.quote,
         later_id=later.id,
         later_quote=later.quote,
-        said_at=view.quotes(claims=[later.claim_id])[0].message.observed_at,
+        observed_at=view.quotes(claims=[later.claim_id])[0].message.observed_at,
         judged_by=judged_by,
         score=score,
     )
@@ -97,7 +97,7 @@ def _repeats(view: View, version: FactVersion) -> list[FactLink]:
             earlier_quote=quotes[link.earlier_id].text,
             later_id=version.id,
             later_quote=quotes[link.later_id].text,
-            said_at=quotes[link.later_id].message.observed_at,
+            observed_at=quotes[link.later_id].message.observed_at,
             judged_by=link.judged_by,
             score=_score(link),
         )
