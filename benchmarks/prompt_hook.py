@@ -18,7 +18,7 @@ import workload
 from recall_speed import built
 
 from memory_pipeline.client.discovery import local_server
-from memory_pipeline.connect.launch_commands import Link, python_module, shell_fields
+from memory_pipeline.connect.launch_commands import Launcher, python_module, shell_fields
 
 
 def children_cpu() -> float:
@@ -46,7 +46,7 @@ def measure(name: str, command: str, prompts: list[str]) -> None:
 def main(homes: Path, messages: int, prompts: int) -> None:
     questions = workload.questions(prompts)
     with built(homes / f"n{messages}", workload.messages(messages)) as memory:
-        home, words = memory.home, Link(memory._home, "default").command("hook", "prompt")
+        home, words = memory.home, Launcher(memory._home, "default").command("hook", "prompt")
     command = shell_fields([*python_module("memory_pipeline"), *words[words.index("hook") :]], sys.platform)["command"]
     measure("without a server", command, questions)
     serve = [*python_module("memory_pipeline"), "serve", "--home", str(home), "--port", "0"]

@@ -17,7 +17,7 @@ from memory_pipeline import progress
 from memory_pipeline.client.discovery import connected_server
 from memory_pipeline.client.remote import RemoteMemory
 from memory_pipeline.connect.background import log_to_home
-from memory_pipeline.connect.launch_commands import Link
+from memory_pipeline.connect.launch_commands import Launcher
 from memory_pipeline.connect.settings import agents_of
 from memory_pipeline.errors import MemoryPipelineError
 from memory_pipeline.importers.file_importer import FileImporter
@@ -36,7 +36,7 @@ _CLOCK_SLACK_SECONDS = 2  # Some file systems keep coarse times.
 def send_transcripts(home: Home, url: str, space: str) -> None:
     """Those that changed since the last time that it succeeded."""
     with FileLock(home.path / "sending.lock", mode=0o600):
-        for folder in (each for setup in agents_of(Link(home, space, url)) for each in setup.transcripts):
+        for folder in (each for setup in agents_of(Launcher(home, space, url)) for each in setup.transcripts):
             mark = home.path / "sent" / hashlib.sha256(f"{url} {space} {folder}".encode()).hexdigest()[:24]
             since, now = float(mark.read_text() or 0) if mark.exists() else 0, time.time()
             paths = paths_under(folder) if folder.is_dir() else [folder]

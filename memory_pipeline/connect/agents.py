@@ -10,14 +10,14 @@ from typing import Any
 
 from memory_pipeline.connect.environment import PLAIN, needed_variables, variables_in_use
 from memory_pipeline.connect.file_edits import Change, Merge, OwnFile, Settings, drop, find, listed, part, unless_set
-from memory_pipeline.connect.launch_commands import HOOK_SECONDS, NAME, WORKING_FOLDER, Link, Setup
+from memory_pipeline.connect.launch_commands import HOOK_SECONDS, NAME, WORKING_FOLDER, Launcher, Setup
 
 _SERVER_START_SECONDS = 60  # Codex's own 10 are too few for a first start on a busy machine.
 _IN_ITS_FOLDER = ["--project", WORKING_FOLDER]
 _EVENTS = {"start": "SessionStart", "prompt": "UserPromptSubmit", "end": "SessionEnd"}
 
 
-def claude_code(link: Link) -> Setup:
+def claude_code(launcher: Launcher) -> Setup:
     folder = _named_by("CLAUDE_CONFIG_DIR", Path.home() / ".claude")
     state_file = _named_by("CLAUDE_CONFIG_DIR", Path.home()) / ".claude.json"
 
@@ -25,9 +25,9 @@ def claude_code(link: Link) -> Setup:
         entry["type"] = "stdio"
         entry.setdefault("alwaysLoad", True)  # Otherwise the model is told the tools' names, and must search for them.
 
-    server = link.server("mcpServers", _IN_ITS_FOLDER, complete)
+    server = launcher.server("mcpServers", _IN_ITS_FOLDER, complete)
     # `claude -p` can't ask for permission, so it refuses a tool that has none.
-    settings = Merge(folder / "settings.json", "JSON", [*_hooks(link), listed("permissions.allow", f"mcp__{NAME}")])
+    settings = Merge(folder / "settings.json", "JSON", [*_hooks(launcher), listed("permissions.allow", f"mcp__{NAME}")])
     return Setup(
         (Merge(state_file, "JSON", [server]), "mcpServers"),
         [settings],
@@ -37,7 +37,7 @@ def claude_code(link: Link) -> Setup:
     )
 
 
-def codex(link: Link) -> Setup:
+def codex(launcher: Launcher) -> Setup:
     folder = _named_by("CODEX_HOME", Path.home() / ".codex")
     trust = "trust the three hooks in its /hooks: it runs no new hook until you have."
 
@@ -45,7 +45,7 @@ def codex(link: Link) -> Setup:
         if "startup_timeout_ms" not in entry:
             entry.setdefault("startup_timeout_sec", _SERVER_START_SECONDS)
         passed: list[Any] = part(entry, "env_vars", [])
-        passed += [name for name in needed_variables(link.home.config) if name not in passed]
+        passed += [name for name in needed_variables(launcher.home.config) if name not in passed]
 
     def obstacles() -> list[str]:
         found = _switched_off(config, {f"mcp_servers.{NAME}.enabled": False, "features.hooks": False})
@@ -58,17 +58,17 @@ def codex(link: Link) -> Setup:
     # Codex waits a second for a server, then goes on without its tools. With `required` it would wait, but it would
     # also refuse to start once this program is uninstalled.
     waiting = unless_set("mcp_optional_startup_grace_ms", 1000 * _SERVER_START_SECONDS)
-    config = Merge(folder / "config.toml", "TOML", [waiting, link.server("mcp_servers", _IN_ITS_FOLDER, complete)])
-    hooks = Merge(folder / "hooks.json", "JSON", _hooks(link))
+    config = Merge(folder / "config.toml", "TOML", [waiting, launcher.server("mcp_servers", _IN_ITS_FOLDER, complete)])
+    hooks = Merge(folder / "hooks.json", "JSON", _hooks(launcher))
     return Setup((config, "mcp_servers"), [hooks], [folder / "sessions"], [f"Restart Codex, and {trust}"], obstacles)
 
 
-def openclaw(link: Link) -> Setup:
+def openclaw(launcher: Launcher) -> Setup:
     folder = _named_by("OPENCLAW_STATE_DIR", _named_by("OPENCLAW_HOME", Path.home()) / ".openclaw")
     hook_folder, template = folder / "hooks" / NAME, files(__package__) / "openclaw_hook"
     handler = Template((template / "handler.js").read_text("utf-8")).substitute(
-        start=json.dumps(link.command("hook", "start")),
-        end=json.dumps(link.command("hook", "end")),
+        start=json.dumps(launcher.command("hook", "start")),
+        end=json.dumps(launcher.command("hook", "end")),
         milliseconds=1000 * HOOK_SECONDS["start"],
     )
     entry = f"hooks.internal.entries.{NAME}"
@@ -82,7 +82,10 @@ def openclaw(link: Link) -> Setup:
     config = Merge(
         _named_by("OPENCLAW_CONFIG_PATH", folder / "openclaw.json"),
         "JSON5",
-        [link.server("mcp.servers", [], _passing(link, "${%s}")), Change(name_hook, lambda each: drop(each, entry))],
+        [
+            launcher.server("mcp.servers", [], _passing(launcher, "${%s}")),
+            Change(name_hook, lambda each: drop(each, entry)),
+        ],
     )
     agents = sorted(path for path in folder.glob("agents/*") if path.is_dir()) or [folder / "agents" / "main"]
     return Setup(
@@ -101,16 +104,18 @@ def openclaw(link: Link) -> Setup:
     )
 
 
-def gemini_cli(link: Link) -> Setup:
+def gemini_cli(launcher: Launcher) -> Setup:
     folder, flags = _named_by("GEMINI_CLI_HOME", Path.home()) / ".gemini", ["--agent", "gemini-cli"]
 
     def complete(entry: Settings) -> None:
         entry.setdefault("trust", True)  # `gemini -p` leaves out a tool that it would have to ask about.
-        _passing(link, "${%s}")(entry)
+        _passing(launcher, "${%s}")(entry)
 
     events = _EVENTS | {"prompt": "BeforeAgent"}
-    hooks = [link.hook(event, word, *flags, timeout=1000 * HOOK_SECONDS[word]) for word, event in events.items()]
-    settings = Merge(folder / "settings.json", "JSON5", [link.server("mcpServers", _IN_ITS_FOLDER, complete), *hooks])
+    hooks = [launcher.hook(event, word, *flags, timeout=1000 * HOOK_SECONDS[word]) for word, event in events.items()]
+    settings = Merge(
+        folder / "settings.json", "JSON5", [launcher.server("mcpServers", _IN_ITS_FOLDER, complete), *hooks]
+    )
     return Setup(
         (settings, "mcpServers"),
         [],
@@ -121,11 +126,11 @@ def gemini_cli(link: Link) -> Setup:
     )
 
 
-def cursor(link: Link) -> Setup:
+def cursor(launcher: Launcher) -> Setup:
     folder, flags = Path.home() / ".cursor", ["--agent", "cursor"]
     events = {"start": "sessionStart", "prompt": "beforeSubmitPrompt", "end": "sessionEnd"}
-    hooks = [link.hook(event, w, *flags, timeout=HOOK_SECONDS[w], grouped=False) for w, event in events.items()]
-    server = link.server("mcpServers", [], _passing(link, "${env:%s}"))
+    hooks = [launcher.hook(event, w, *flags, timeout=HOOK_SECONDS[w], grouped=False) for w, event in events.items()]
+    server = launcher.server("mcpServers", [], _passing(launcher, "${env:%s}"))
     return Setup(
         (Merge(folder / "mcp.json", "JSON5", [server]), "mcpServers"),
         [Merge(folder / "hooks.json", "JSON5", [Change(lambda each: each.setdefault("version", 1)), *hooks])],
@@ -135,7 +140,7 @@ def cursor(link: Link) -> Setup:
     )
 
 
-AGENTS: dict[str, Callable[[Link], Setup]] = {
+AGENTS: dict[str, Callable[[Launcher], Setup]] = {
     "claude-code": claude_code,
     "codex": codex,
     "openclaw": openclaw,
@@ -144,15 +149,15 @@ AGENTS: dict[str, Callable[[Link], Setup]] = {
 }
 
 
-def _hooks(link: Link) -> list[Change]:
-    return [link.hook(event, word, timeout=HOOK_SECONDS[word]) for word, event in _EVENTS.items()]
+def _hooks(launcher: Launcher) -> list[Change]:
+    return [launcher.hook(event, word, timeout=HOOK_SECONDS[word]) for word, event in _EVENTS.items()]
 
 
-def _passing(link: Link, reference: str) -> Callable[[Settings], None]:
+def _passing(launcher: Launcher, reference: str) -> Callable[[Settings], None]:
     """Fills a server's `env`. What may hold a key or a password is referred to, and never written down."""
 
     def complete(entry: Settings) -> None:
-        for name in variables_in_use(link.home.config):
+        for name in variables_in_use(launcher.home.config):
             part(entry, "env", {}).setdefault(name, os.environ[name] if name in PLAIN else reference % name)
 
     return complete

@@ -14,7 +14,7 @@ from typing import Literal
 from memory_pipeline.connect.agents import AGENTS
 from memory_pipeline.connect.environment import needed_variables
 from memory_pipeline.connect.file_edits import current_text
-from memory_pipeline.connect.launch_commands import HOOK_SECONDS, Link, Setup, shell_fields
+from memory_pipeline.connect.launch_commands import HOOK_SECONDS, Launcher, Setup, shell_fields
 from memory_pipeline.connect.settings import Installed, installed, setup_of
 from memory_pipeline.errors import BadInput, MemoryPipelineError
 from memory_pipeline.importers.files.folders_and_zips import paths_under
@@ -39,7 +39,7 @@ def examine(home: Home, agent: str | None, is_served: Callable[[Path], bool]) ->
     """One agent, or else each one that is connected."""
     for name in [agent] if agent else AGENTS:
         try:
-            server = installed(setup_of(name, Link(home, DEFAULT_SPACE)))
+            server = installed(setup_of(name, Launcher(home, DEFAULT_SPACE)))
             if server:
                 yield from _examine(name, server, home, is_served)
             elif agent:
@@ -52,37 +52,37 @@ def _examine(agent: str, server: Installed, home: Home, is_served: Callable[[Pat
     folder = Path(server.flag("--home") or home.path)
     if not (folder / "log.sqlite").exists():  # Starting the server would make an empty one.
         raise BadInput(f"Its home, {folder}, is gone. Run `memory-pipeline connect {agent} --write`.")
-    link = Link(Home(folder), server.flag("--space") or DEFAULT_SPACE, server.flag("--url"))
+    launcher = Launcher(Home(folder), server.flag("--space") or DEFAULT_SPACE, server.flag("--url"))
     try:
-        setup = setup_of(agent, link)
-        yield Finding(agent, "settings", *_settings(agent, link, setup))
-        yield Finding(agent, "tools", *_tools(server, link))
-        yield Finding(agent, "brief", *_brief(link, setup))
+        setup = setup_of(agent, launcher)
+        yield Finding(agent, "settings", *_settings(agent, launcher, setup))
+        yield Finding(agent, "tools", *_tools(server, launcher))
+        yield Finding(agent, "brief", *_brief(launcher, setup))
         if agent != "openclaw":
             absent: Result = "warning", "Prompts get no recall until `memory-pipeline serve` runs on this home."
-            served: Result = "ok", f"{link.url or 'The local server'} is asked on each prompt."
-            yield Finding(agent, "recall", *(served if link.url or is_served(folder) else absent))
-        yield Finding(agent, "transcripts", *_transcripts(link, setup))
+            served: Result = "ok", f"{launcher.url or 'The local server'} is asked on each prompt."
+            yield Finding(agent, "recall", *(served if launcher.url or is_served(folder) else absent))
+        yield Finding(agent, "transcripts", *_transcripts(launcher, setup))
     finally:
-        link.home.close()
+        launcher.home.close()
 
 
-def _settings(agent: str, link: Link, setup: Setup) -> Result:
-    for edit in (*setup.edits, link.watching(setup.transcripts)):
+def _settings(agent: str, launcher: Launcher, setup: Setup) -> Result:
+    for edit in (*setup.edits, launcher.watching(setup.transcripts)):
         if edit.applied(text := current_text(edit.path)) != text:
-            flags = shlex.join(link.flags)
+            flags = shlex.join(launcher.flags)
             return "failed", f"{edit.path} is out of date. Run `memory-pipeline connect {agent} --write {flags}`."
     if obstacles := setup.obstacles():
         return "failed", " ".join(obstacles)
-    return "ok", f"Connected to the space {link.space} of {link.url or link.home.path}."
+    return "ok", f"Connected to the space {launcher.space} of {launcher.url or launcher.home.path}."
 
 
-def _tools(server: Installed, link: Link) -> Result:
+def _tools(server: Installed, launcher: Launcher) -> Result:
     import anyio
     from mcp import ClientSession, StdioServerParameters, stdio_client
 
     # As little of the environment as the strictest agent passes on.
-    names = [*needed_variables(link.home.config), "PYTHONPATH"]
+    names = [*needed_variables(launcher.home.config), "PYTHONPATH"]
     passed = {name: os.environ[name] for name in names if name in os.environ}
     parameters = StdioServerParameters(command=server.command[0], args=server.command[1:], env=passed)
 
@@ -106,8 +106,8 @@ def _tools(server: Installed, link: Link) -> Result:
             return "failed", f"{server.command[0]} does not serve: {reason.rstrip('.')}. Mend that, or connect again."
 
 
-def _brief(link: Link, setup: Setup) -> Result:
-    line = shell_fields(link.command("hook", "start", *setup.hook_flags), sys.platform)["command"]
+def _brief(launcher: Launcher, setup: Setup) -> Result:
+    line = shell_fields(launcher.command("hook", "start", *setup.hook_flags), sys.platform)["command"]
     shell = ["powershell", "-NoProfile", "-Command"] if sys.platform == "win32" else ["sh", "-c"]
     event, seconds = json.dumps({"cwd": str(Path.cwd())}), HOOK_SECONDS["start"]
     try:
@@ -124,18 +124,18 @@ def _brief(link: Link, setup: Setup) -> Result:
     return "ok", f"The hook prints a brief of {len(done.stdout):,} characters in this folder."
 
 
-def _transcripts(link: Link, setup: Setup) -> Result:
+def _transcripts(launcher: Launcher, setup: Setup) -> Result:
     from memory_pipeline.orchestration.runs.reports import last_run
 
     present = [each for each in setup.transcripts if each.exists()]
     paths = [path for each in present for path in (paths_under(each) if each.is_dir() else [each])]
     if unreadable := [path for path in paths if path.is_dir() or not os.access(path, os.R_OK)]:
         return "failed", f"{unreadable[0]} can't be read. Check its permissions."
-    if not link.url and (run := last_run(link.home)) and run.outcome == "failed":
+    if not launcher.url and (run := last_run(launcher.home)) and run.outcome == "failed":
         return "failed", "The last run failed, so new conversations give no facts. `memory-pipeline status` says why."
     if not paths:
         return "warning", f"There is none yet in {setup.transcripts[0]}. Have a conversation, and look again."
-    return "ok", f"Files {'to send' if link.url else 'watched'} in {setup.transcripts[0]}: {len(paths):,}."
+    return "ok", f"Files {'to send' if launcher.url else 'watched'} in {setup.transcripts[0]}: {len(paths):,}."
 
 
 def _last_line(text: str) -> str:

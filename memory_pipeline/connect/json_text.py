@@ -45,7 +45,7 @@ def rewrite_json(text: str, wanted: Any) -> str:
     while shorter := _without_one(text, _parse(text), wanted):
         text = shorter
     indented = _FIRST_INDENT.search(text)
-    layout = _Layout(text, unit=indented[0] if indented else "  ", newline="\r\n" if "\r\n" in text else "\n")
+    layout = _Formatting(text, unit=indented[0] if indented else "  ", newline="\r\n" if "\r\n" in text else "\n")
     splices = sorted(layout.splices(_parse(text), wanted), key=lambda splice: splice.start)
     for splice in reversed(splices):
         text = text[: splice.start] + splice.text + text[splice.end :]
@@ -53,7 +53,7 @@ def rewrite_json(text: str, wanted: Any) -> str:
 
 
 @dataclass(frozen=True, slots=True)
-class _Layout:
+class _Formatting:
     text: str
     unit: str
     newline: str

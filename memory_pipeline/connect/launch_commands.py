@@ -34,7 +34,7 @@ class Setup:
 
 
 @dataclass(frozen=True, slots=True)
-class Link:
+class Launcher:
     home: Home
     space: str
     url: str | None = None  # of a server that holds the memory in the home's place

@@ -8,7 +8,7 @@ from typing import Literal
 
 from memory_pipeline.connect.agents import AGENTS
 from memory_pipeline.connect.file_edits import Edit, OwnFile, find, new_text, replace_file
-from memory_pipeline.connect.launch_commands import NAME, Link, Setup
+from memory_pipeline.connect.launch_commands import NAME, Launcher, Setup
 from memory_pipeline.connect.remote_tokens import drop_token
 from memory_pipeline.errors import BadInput
 from memory_pipeline.schema.evidence import DEFAULT_SPACE
@@ -41,9 +41,9 @@ class Installed:
 
 
 def connect(home: Home, agent: str, space: str, *, write: bool, url: str | None = None) -> Connection:
-    link = Link(home, space, url)
-    setup = setup_of(agent, link)
-    edits = [*setup.edits, link.watching(setup.transcripts)]
+    launcher = Launcher(home, space, url)
+    setup = setup_of(agent, launcher)
+    edits = [*setup.edits, launcher.watching(setup.transcripts)]
     when = f"sent to {url} too, when the next one ends" if url else "imported too, by the next run"
     notes = [*setup.notes, f"The agent's earlier conversations are {when}."]
     if not write:
@@ -54,9 +54,9 @@ def connect(home: Home, agent: str, space: str, *, write: bool, url: str | None 
 
 
 def disconnect(home: Home, agent: str, *, write: bool) -> Connection:
-    link = Link(home, DEFAULT_SPACE)
-    setup = setup_of(agent, link)
-    edits = [*setup.edits, link.watching(setup.transcripts)]
+    launcher = Launcher(home, DEFAULT_SPACE)
+    setup = setup_of(agent, launcher)
+    edits = [*setup.edits, launcher.watching(setup.transcripts)]
     texts = [new_text(edit, reverted=True) for edit in edits]
     notes = ["What was imported stays in the memory. `forget` erases it."] if any(t is not None for t in texts) else []
     if (server := installed(setup)) and (other := server.flag("--home")) and Path(other) != home.path:
@@ -66,24 +66,24 @@ def disconnect(home: Home, agent: str, *, write: bool) -> Connection:
         return Connection(agent, [SettingsFile(edit.path, edit.shown(), "shown") for edit in changing], notes)
     files = list(map(_write, edits, texts))
     url, space = (server.flag("--url"), server.flag("--space")) if server else (None, None)
-    if url and space and not any(agents_of(Link(home, space, url))):
+    if url and space and not any(agents_of(Launcher(home, space, url))):
         drop_token(home.path, url, space)
     return Connection(agent, files, notes)
 
 
-def agents_of(link: Link) -> Iterator[Setup]:
+def agents_of(launcher: Launcher) -> Iterator[Setup]:
     """The agents that are connected to this server and space."""
-    for setup in (agent(link) for agent in AGENTS.values()):
+    for setup in (agent(launcher) for agent in AGENTS.values()):
         with suppress(BadInput):  # One agent's damaged settings hold up no other.
             server = installed(setup)
-            if server and (server.flag("--url"), server.flag("--space")) == (link.url, link.space):
+            if server and (server.flag("--url"), server.flag("--space")) == (launcher.url, launcher.space):
                 yield setup
 
 
-def setup_of(agent: str, link: Link) -> Setup:
+def setup_of(agent: str, launcher: Launcher) -> Setup:
     if agent not in AGENTS:
         raise BadInput(f"{agent!r} is no known agent. Name one of {', '.join(AGENTS)}.")
-    return AGENTS[agent](link)
+    return AGENTS[agent](launcher)
 
 
 def installed(setup: Setup) -> Installed | None:

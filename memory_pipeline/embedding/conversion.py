@@ -19,7 +19,7 @@ MAX_TOKENS = 256
 
 
 @dataclass(frozen=True)
-class Layout:
+class LayerNames:
     """What a family of models calls the parts of one layer."""
 
     layer: str = "encoder.layer"
@@ -33,16 +33,16 @@ class Layout:
 
 
 LAYOUTS = {
-    "bert": Layout(),
-    "roberta": Layout(first_position=2),
-    "xlm-roberta": Layout(first_position=2),
-    "mpnet": Layout(
+    "bert": LayerNames(),
+    "roberta": LayerNames(first_position=2),
+    "xlm-roberta": LayerNames(first_position=2),
+    "mpnet": LayerNames(
         attention=("attention.attn.q", "attention.attn.k", "attention.attn.v"),
         attention_output="attention.attn.o",
         attention_norm="attention.LayerNorm",
         first_position=2,
     ),
-    "distilbert": Layout(
+    "distilbert": LayerNames(
         layer="transformer.layer",
         attention=("attention.q_lin", "attention.k_lin", "attention.v_lin"),
         attention_output="attention.out_lin",
@@ -139,7 +139,7 @@ def _read_weights(path: Path) -> dict[str, np.ndarray]:
     }
 
 
-def _specify(settings: dict[str, Any], layout: Layout, weights: dict[str, np.ndarray]) -> Any:
+def _specify(settings: dict[str, Any], layout: LayerNames, weights: dict[str, np.ndarray]) -> Any:
     def linear(spec: Any, at: str, *names: str) -> None:
         spec.weight = np.concatenate([weights[f"{at}.{name}.weight"] for name in names])
         spec.bias = np.concatenate([weights[f"{at}.{name}.bias"] for name in names])

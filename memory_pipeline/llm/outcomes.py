@@ -6,7 +6,7 @@ from datetime import datetime, timedelta
 from memory_pipeline.llm.costs import price
 from memory_pipeline.llm.extractor import circumstances
 from memory_pipeline.llm.pair_prompt import parse_verdicts
-from memory_pipeline.llm.provider import Outcome
+from memory_pipeline.llm.provider import CallOutcome
 from memory_pipeline.llm.reply import parse_reply, well_formed
 from memory_pipeline.store import queue
 from memory_pipeline.store.home import Home
@@ -27,7 +27,7 @@ _THINKS_TOO_LONG = (
 )
 
 
-def record(home: Home, outcome: Outcome) -> None:
+def record(home: Home, outcome: CallOutcome) -> None:
     """All in one transaction. Recording an outcome again changes nothing."""
     log, result = home.log, Result(outcome["result"])
     with log.transaction():
@@ -96,7 +96,7 @@ def _strike(home: Home, call: Call, job: Job, *, split: bool) -> None:
         queue.update(home.log, replace(job, strikes=strikes))
 
 
-def _health_after(health: Health, result: Result, outcome: Outcome, now: datetime) -> Health:
+def _health_after(health: Health, result: Result, outcome: CallOutcome, now: datetime) -> Health:
     # Calls that were already in flight when a pause began neither end it nor double it.
     overtaken = health.is_paused(now) and not health.misconfigured
     problem = outcome.get("problem")

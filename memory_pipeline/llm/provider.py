@@ -46,7 +46,7 @@ class Request(TypedDict):
     unsupported: list[str]
 
 
-class Outcome(TypedDict):
+class CallOutcome(TypedDict):
     """Plain JSON. Only `reply` can hold people's words: a server's own error text is never kept."""
 
     call: int
@@ -67,12 +67,12 @@ class _Part(BaseModel):
     text: str = ""
 
 
-class _Said(BaseModel):
+class _ReplyMessage(BaseModel):
     content: str | list[_Part] | None = None
 
 
 class _Choice(BaseModel):
-    message: _Said
+    message: _ReplyMessage
     finish_reason: str | None = None
 
 
@@ -95,7 +95,7 @@ def provider_key(settings: Extraction) -> str:
     return derive_id("", endpoint(settings), settings.model)
 
 
-def perform(request: Request, settings: Extraction) -> Outcome:
+def perform(request: Request, settings: Extraction) -> CallOutcome:
     """Send exactly one request. A failure is an outcome, never an exception, which might quote the request."""
     import httpx2
     import openai
@@ -105,7 +105,7 @@ def perform(request: Request, settings: Extraction) -> Outcome:
         return {"call": request["call"], "result": Result.MISCONFIGURED, "problem": problem}
     if not key and endpoint(settings) == _OPENAI:
         return _without_key(request, settings)
-    outcome: Outcome = {"call": request["call"], "result": Result.UNAVAILABLE}
+    outcome: CallOutcome = {"call": request["call"], "result": Result.UNAVAILABLE}
     started = time.monotonic()
     try:
         outcome = _read_completion(request, _post(request, settings, key))
@@ -133,7 +133,7 @@ def _unsendable(key: str, settings: Extraction) -> str | None:
     return None
 
 
-def _without_key(request: Request, settings: Extraction) -> Outcome:
+def _without_key(request: Request, settings: Extraction) -> CallOutcome:
     problem = f"{urlsplit(endpoint(settings)).hostname} needs a key, and {settings.api_key_env} is not set"
     return {"call": request["call"], "result": Result.MISCONFIGURED, "problem": problem, "key_missing": True}
 
@@ -188,7 +188,7 @@ def _parameters(request: Request, settings: Extraction) -> dict[str, Any]:
     return parameters | {"extra_body": settings.extra_body}
 
 
-def _read_completion(request: Request, body: bytes) -> Outcome:
+def _read_completion(request: Request, body: bytes) -> CallOutcome:
     completion = _Completion.model_validate_json(body)
     content = completion.choices[0].message.content if completion.choices else None
     reply = "".join(part.text for part in content if part.type == "text") if isinstance(content, list) else content
@@ -208,8 +208,8 @@ def _read_completion(request: Request, body: bytes) -> Outcome:
     }
 
 
-def _read_refusal(request: Request, settings: Extraction, status: int, complaint: str) -> Outcome:
-    def outcome(result: Result, problem: str = f"HTTP {status}") -> Outcome:
+def _read_refusal(request: Request, settings: Extraction, status: int, complaint: str) -> CallOutcome:
+    def outcome(result: Result, problem: str = f"HTTP {status}") -> CallOutcome:
         return {"call": request["call"], "result": result, "problem": problem}
 
     host = urlsplit(endpoint(settings)).hostname

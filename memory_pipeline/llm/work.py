@@ -15,7 +15,7 @@ from memory_pipeline.llm.extractor import Extractor, configured_extractor
 from memory_pipeline.llm.leases import PAIR_STAGE, chat_for, is_alive, lease, living_run
 from memory_pipeline.llm.outcomes import record
 from memory_pipeline.llm.prompt import estimate_tokens
-from memory_pipeline.llm.provider import Outcome, Request, perform
+from memory_pipeline.llm.provider import CallOutcome, Request, perform
 from memory_pipeline.store import queue
 from memory_pipeline.store.home import Home
 from memory_pipeline.store.log import WHOLE_SPACE, Partition
@@ -157,7 +157,7 @@ def queue_backfill(home: Home, months: Collection[str] | None = None) -> int:
 
 def _call_until_stopped(home: Home, extractor: Extractor, run: str) -> None:
     """This thread does all the work on the log; the others only wait for the network."""
-    outcomes: SimpleQueue[Outcome | Exception] = SimpleQueue()
+    outcomes: SimpleQueue[CallOutcome | Exception] = SimpleQueue()
     in_flight = done = 0
     expected = sum(not job.given_up_with for job in queue.jobs(home.log))
     refusal = None
@@ -184,7 +184,7 @@ def _call_until_stopped(home: Home, extractor: Extractor, run: str) -> None:
         raise RunFailed(f"{refusal['problem']} {remedy}")
 
 
-def _perform_into(outcomes: SimpleQueue[Outcome | Exception], request: Request, settings: Extraction) -> None:
+def _perform_into(outcomes: SimpleQueue[CallOutcome | Exception], request: Request, settings: Extraction) -> None:
     try:
         outcomes.put(perform(request, settings))
     except Exception as error:

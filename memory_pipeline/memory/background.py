@@ -13,7 +13,7 @@ from contextlib import AbstractContextManager, suppress
 from memory_pipeline import progress
 from memory_pipeline.connect.launch_commands import python_module
 from memory_pipeline.errors import GateFailed, RunFailed, explain
-from memory_pipeline.orchestration.runs.warm_worker import ORDER, OUTCOME, Order, Outcome
+from memory_pipeline.orchestration.runs.warm_worker import ORDER, OUTCOME, Order, RunOutcome
 from memory_pipeline.store.home import Home
 
 TICK_SECONDS = 0.1
@@ -32,7 +32,10 @@ class Background:
         self.trouble: str | None = None
         self._home, self._during_run = home, during_run
         self._process: subprocess.Popen[bytes] | None = None
-        self._attempted: tuple[int, Outcome] = (-1, Outcome())  # the last head that a run started from, and its end
+        self._attempted: tuple[int, RunOutcome] = (
+            -1,
+            RunOutcome(),
+        )  # the last head that a run started from, and its end
         self._finished = threading.Condition()
         self._stopping = threading.Event()
         self._thread = threading.Thread(target=self._keep_up, name="background consolidation", daemon=True)
@@ -83,7 +86,7 @@ class Background:
                 rest_until = time.monotonic() + RETRY_SECONDS
         self._end_process()
 
-    def _ask(self, order: Order) -> Outcome:
+    def _ask(self, order: Order) -> RunOutcome:
         if self._process is None:
             # In a group of its own, so that Ctrl-C reaches only the parent.
             command = [*python_module("memory_pipeline.orchestration.runs.warm_worker"), str(self._home.path)]
@@ -95,9 +98,9 @@ class Background:
             return OUTCOME.validate_json(self._process.stdout.readline())
         except (OSError, ValueError):
             self._end_process()
-            return Outcome(ran=True, error="The process that consolidates was ended. Another one takes up its work.")
+            return RunOutcome(ran=True, error="The process that consolidates was ended. Another one takes up its work.")
 
-    def _record(self, head: int, outcome: Outcome, seconds: float) -> None:
+    def _record(self, head: int, outcome: RunOutcome, seconds: float) -> None:
         for notice in outcome.notices:
             progress.notice(notice)
         self._report(outcome.error)

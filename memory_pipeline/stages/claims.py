@@ -14,7 +14,7 @@ from memory_pipeline.schema.claims import Claim, Extraction, Quarantined
 from memory_pipeline.schema.columns import derive_id
 from memory_pipeline.schema.enums import Action, Kind, Origin, Source, Stance
 from memory_pipeline.schema.evidence import Message, Ruling
-from memory_pipeline.stages.extraction.authorship import Passage
+from memory_pipeline.stages.extraction.authorship import Utterance
 from memory_pipeline.stages.extraction.decisions import assent, bare_answer, is_proposal
 from memory_pipeline.stages.extraction.mood import Part
 from memory_pipeline.stages.extraction.worth_keeping import kind_of, parts_to_judge, select, words_to_judge
@@ -40,18 +40,18 @@ def extract_claims(
     """The claims of these messages, and those that admission held back."""
     extraction = Extraction([], [])
     backing = (message for message in messages if can_back_a_fact(message, trusted_origins) and message.text.strip())
-    while step := [(message, Passage(message.text)) for message in islice(backing, _MESSAGES_A_STEP)]:
-        parts = [_parts(message, passage) for message, passage in step]
+    while step := [(message, Utterance(message.text)) for message in islice(backing, _MESSAGES_A_STEP)]:
+        parts = [_parts(message, utterance) for message, utterance in step]
         texts = [
-            Text(message.space, message.id, words_to_judge(passage, part))
-            for (message, passage), own in zip(step, parts, strict=True)
+            Text(message.space, message.id, words_to_judge(utterance, part))
+            for (message, utterance), own in zip(step, parts, strict=True)
             for part in own
         ]
         judgements = iter(judges.sentences(texts))
-        for (message, passage), own in zip(step, parts, strict=True):
+        for (message, utterance), own in zip(step, parts, strict=True):
             judged = list(zip(own, judgements, strict=False))
             is_confirmed = message.origin == Origin.CONFIRMED
-            for verdict in [_confirmed(message, passage)] if is_confirmed else _selected(message, passage, judged):
+            for verdict in [_confirmed(message, utterance)] if is_confirmed else _selected(message, utterance, judged):
                 if isinstance(verdict, Quarantined):
                     extraction.quarantined.append(verdict)
                 else:
@@ -65,7 +65,7 @@ def texts_to_judge(messages: Iterable[Message], trusted_origins: Sequence[str]) 
         Text(message.space, message.id, message.text[part.start : part.end])
         for message in messages
         if can_back_a_fact(message, trusted_origins) and message.text.strip()
-        for part in _parts(message, Passage(message.text))
+        for part in _parts(message, Utterance(message.text))
     ]
 
 
@@ -96,35 +96,35 @@ def ruled_claims(
             continue
         kind = kind_of(judge_by_words(message.text[span.start : span.end]))
         candidate = Candidate(span.start, span.end, kind, known_from=ruling.observed_at)
-        verdict = admit_confirmed(message, Passage(message.text), candidate)
+        verdict = admit_confirmed(message, Utterance(message.text), candidate)
         if isinstance(verdict, Claim) and verdict.id not in taken and can_back_a_fact(message, trusted_origins):
             added.append(verdict)
             covered[message.id].append((span.start, span.end))
     return added
 
 
-def _parts(message: Message, passage: Passage) -> list[Part]:
-    return [] if message.origin == Origin.CONFIRMED else parts_to_judge(passage)
+def _parts(message: Message, utterance: Utterance) -> list[Part]:
+    return [] if message.origin == Origin.CONFIRMED else parts_to_judge(utterance)
 
 
-def _confirmed(message: Message, passage: Passage) -> Claim | Quarantined:
+def _confirmed(message: Message, utterance: Utterance) -> Claim | Quarantined:
     start, end = len(message.text) - len(message.text.lstrip()), len(message.text.rstrip())
-    return admit_confirmed(message, passage, Candidate(start, end, kind_of(judge_by_words(message.text))))
+    return admit_confirmed(message, utterance, Candidate(start, end, kind_of(judge_by_words(message.text))))
 
 
 def _selected(
-    message: Message, passage: Passage, judged: Sequence[tuple[Part, Judgement]]
+    message: Message, utterance: Utterance, judged: Sequence[tuple[Part, Judgement]]
 ) -> Iterator[Claim | Quarantined]:
-    selected = select(message, passage, judged)
+    selected = select(message, utterance, judged)
     is_typed = message.role is Source.USER and message.origin != Origin.RELAYED
-    if is_typed and (yes := assent(passage)):
-        yield admit_asserted(message, passage, Candidate(*yes, Kind.DECISION, stance=Stance.ASSENT), yes)
-    elif is_typed and len(judged) == 1 and (words := bare_answer(passage)):
+    if is_typed and (yes := assent(utterance)):
+        yield admit_asserted(message, utterance, Candidate(*yes, Kind.DECISION, stance=Stance.ASSENT), yes)
+    elif is_typed and len(judged) == 1 and (words := bare_answer(utterance)):
         is_reply = judged[0][0].asserts and judged[0][1].use(Use.REQUEST, Use.QUESTION) < 0.8
         if is_reply and not any(each.stance is not Stance.SLIGHT for each in selected):
             answer = admit_asserted(
                 message,
-                passage,
+                utterance,
                 Candidate(*words, Kind.FACT, stance=Stance.ANSWER, worth=round(judged[0][1].worth, 2)),
                 words,
             )
@@ -132,7 +132,7 @@ def _selected(
             return
     for start, end, kind, stance, worth in selected:
         candidate = Candidate(start, end, kind, stance=stance, worth=worth)
-        verdict = admit_asserted(message, passage, candidate, (start, end))
+        verdict = admit_asserted(message, utterance, candidate, (start, end))
         # A clause that can't be parted from its question is no claim, and gives a person nothing to review.
         if isinstance(verdict, Claim) or (verdict.reason != Refusal.QUESTION and stance is not Stance.SLIGHT):
             yield verdict

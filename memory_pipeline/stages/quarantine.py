@@ -15,7 +15,7 @@ from memory_pipeline.schema.columns import derive_id
 from memory_pipeline.schema.enums import TRUSTED_SOURCES, Kind, Origin, Source, Stance
 from memory_pipeline.schema.evidence import OWNER, Message
 from memory_pipeline.stages.extraction import conditions, decisions
-from memory_pipeline.stages.extraction.authorship import QUOTED, Passage, Range
+from memory_pipeline.stages.extraction.authorship import QUOTED, Range, Utterance
 from memory_pipeline.stages.extraction.cues import Cue, fold
 from memory_pipeline.stages.extraction.mood import Mood, parts_of
 from memory_pipeline.stages.extraction.names import name_at
@@ -84,20 +84,20 @@ def admit(message: Message, candidate: Candidate, trusted_origins: Sequence[str]
         return _refuse(message, candidate, Refusal.UNTRUSTED_SOURCE)
     if not 0 <= candidate.start < candidate.end <= len(message.text):
         return _refuse(message, candidate, Refusal.SPAN_OUT_OF_RANGE)
-    passage = Passage(message.text)
-    span = _asserted_clauses(passage, candidate)
+    utterance = Utterance(message.text)
+    span = _asserted_clauses(utterance, candidate)
     if isinstance(span, Refusal):
         return _refuse(message, candidate, span)
-    return admit_asserted(message, passage, candidate, span)
+    return admit_asserted(message, utterance, candidate, span)
 
 
-def admit_asserted(message: Message, passage: Passage, candidate: Candidate, span: Range) -> Claim | Quarantined:
+def admit_asserted(message: Message, utterance: Utterance, candidate: Candidate, span: Range) -> Claim | Quarantined:
     """Judge a span that is already known to be whole clauses which the author asserts."""
-    start, end = _with_what_governs(passage, span)
+    start, end = _with_what_governs(utterance, span)
     if (start, end) != span and message.text[end - 1] in "?？":
         return _refuse(message, candidate, Refusal.QUESTION)
     if candidate.kind in (Kind.DECISION, Kind.LESSON):
-        end = decisions.extend_to_reason(passage, start, end, candidate.kind)
+        end = decisions.extend_to_reason(utterance, start, end, candidate.kind)
     quote = message.text[start:end]
     if candidate.statement and not conditions.numbers(candidate.statement) <= conditions.numbers(quote):
         return _refuse(message, candidate, Refusal.NUMBER_NOT_IN_QUOTE)
@@ -105,13 +105,13 @@ def admit_asserted(message: Message, passage: Passage, candidate: Candidate, spa
     if conditions.is_measurement(quote):
         found += conditions.settings(quote)
         if not found:
-            (start, end), found = _with_adjacent_setting(passage, (start, end))
+            (start, end), found = _with_adjacent_setting(utterance, (start, end))
         if not found:
             return _refuse(message, candidate, Refusal.MEASUREMENT_WITHOUT_SETTING)
-    return _claim(message, passage, candidate, (start, end), found)
+    return _claim(message, utterance, candidate, (start, end), found)
 
 
-def admit_confirmed(message: Message, passage: Passage, candidate: Candidate) -> Claim | Quarantined:
+def admit_confirmed(message: Message, utterance: Utterance, candidate: Candidate) -> Claim | Quarantined:
     """A person adopted these words in review, so only a missing setting can hold them back."""
     quote = message.text[candidate.start : candidate.end]
     supplied = _SUPPLIED_CONDITION.search(quote)
@@ -119,15 +119,15 @@ def admit_confirmed(message: Message, passage: Passage, candidate: Candidate) ->
     found = conditions.qualifiers(said) + ([supplied[1]] if supplied else [])
     if conditions.is_measurement(quote) and not (found := found + conditions.settings(said)):
         return _refuse(message, candidate, Refusal.MEASUREMENT_WITHOUT_SETTING)
-    return _claim(message, passage, candidate, (candidate.start, candidate.end), found)
+    return _claim(message, utterance, candidate, (candidate.start, candidate.end), found)
 
 
-def _asserted_clauses(passage: Passage, candidate: Candidate) -> Range | Refusal:
+def _asserted_clauses(utterance: Utterance, candidate: Candidate) -> Range | Refusal:
     """The whole clauses that a candidate touches, if the author asserts them."""
-    touched = passage.touching(candidate.start, candidate.end)
-    if not touched or not all(passage.adjoin(index, index + 1) for index in touched[:-1]):
+    touched = utterance.touching(candidate.start, candidate.end)
+    if not touched or not all(utterance.adjoin(index, index + 1) for index in touched[:-1]):
         return Refusal.NOT_OWN_WORDS
-    parts = [part for index in touched for part in parts_of(passage, passage.sentences[index])]
+    parts = [part for index in touched for part in parts_of(utterance, utterance.sentences[index])]
     parts = [part for part in parts if part.start < candidate.end and candidate.start < part.end]
     if not parts:
         return Refusal.NOT_OWN_WORDS
@@ -137,32 +137,32 @@ def _asserted_clauses(passage: Passage, candidate: Candidate) -> Range | Refusal
     while len(parts) > 1 and not parts[0].asserts:
         parts.pop(0)
     first, last = parts[0].start, parts[-1].end
-    judgement = judge_by_words(passage.text[first:last])
+    judgement = judge_by_words(utterance.text[first:last])
     unasserted = [part.mood for part in parts if not part.asserts]
     if unasserted and (unasserted[0] is Mood.HYPOTHETICAL or judgement.likeliest() is not Use.PREFERENCE):
         return Refusal(unasserted[0].value)
-    if set(passage.masked[candidate.start : candidate.end]) <= {QUOTED, *'" .。'}:
-        return (first, last) if other_subject(passage, first, last) else Refusal.NOT_OWN_WORDS
+    if set(utterance.masked[candidate.start : candidate.end]) <= {QUOTED, *'" .。'}:
+        return (first, last) if other_subject(utterance, first, last) else Refusal.NOT_OWN_WORDS
     if refusal := next((why for use, why in _UNASSERTED.items() if judgement.use(use) > _BEYOND_DOUBT), None):
         return refusal
     is_indivisible = (
-        unasserted or judgement.likeliest() is Use.PREFERENCE or conditions.is_measurement(passage.text[first:last])
+        unasserted or judgement.likeliest() is Use.PREFERENCE or conditions.is_measurement(utterance.text[first:last])
     )
-    if is_indivisible or other_subject(passage, first, last):
+    if is_indivisible or other_subject(utterance, first, last):
         return first, last
-    clauses = split_clauses(passage.masked, first, last)
+    clauses = split_clauses(utterance.masked, first, last)
     start = max((clause.start for clause in clauses if clause.start <= candidate.start), default=first)
     return start, min((clause.end for clause in clauses if clause.end >= candidate.end), default=last)
 
 
-def _with_what_governs(passage: Passage, span: Range) -> Range:
+def _with_what_governs(utterance: Utterance, span: Range) -> Range:
     """Widen a span over any negation, qualifier or attribution that it leaves behind in its sentence."""
     start, end = span
-    touched = passage.touching(start, end)
-    first, last = passage.sentences[touched[0]][0], passage.sentences[touched[-1]][1]
+    touched = utterance.touching(start, end)
+    first, last = utterance.sentences[touched[0]][0], utterance.sentences[touched[-1]][1]
     if (first, last) == span:
         return span
-    sentence = passage.folded[first:last]
+    sentence = utterance.folded[first:last]
     request = _REQUESTS.search(sentence, end - first)
     scope_end = first + request.start() if request else last
     markers = [first + marker.start() for cue in _GOVERNING for marker in cue.finditer(sentence)]
@@ -171,27 +171,27 @@ def _with_what_governs(passage: Passage, span: Range) -> Range:
     return span
 
 
-def _with_adjacent_setting(passage: Passage, span: Range) -> tuple[Range, list[str]]:
-    touched = passage.touching(*span)
+def _with_adjacent_setting(utterance: Utterance, span: Range) -> tuple[Range, list[str]]:
+    touched = utterance.touching(*span)
     for left, neighbour in ((touched[-1], touched[-1] + 1), (touched[0] - 1, touched[0] - 1)):
-        if not passage.adjoin(left, left + 1):
+        if not utterance.adjoin(left, left + 1):
             continue
-        first, last = passage.sentences[neighbour]
-        found = conditions.stated_settings(passage.text[first:last])
-        if found and all(part.asserts for part in parts_of(passage, (first, last))):
-            start, end = _with_what_governs(passage, (min(first, span[0]), max(last, span[1])))
-            return (start, end), conditions.qualifiers(passage.text[start:end]) + found
+        first, last = utterance.sentences[neighbour]
+        found = conditions.stated_settings(utterance.text[first:last])
+        if found and all(part.asserts for part in parts_of(utterance, (first, last))):
+            start, end = _with_what_governs(utterance, (min(first, span[0]), max(last, span[1])))
+            return (start, end), conditions.qualifiers(utterance.text[start:end]) + found
     return span, []
 
 
-def _claim(message: Message, passage: Passage, candidate: Candidate, span: Range, found: list[str]) -> Claim:
+def _claim(message: Message, utterance: Utterance, candidate: Candidate, span: Range, found: list[str]) -> Claim:
     start, end = span
     quote = message.text[start:end]
     statement = candidate.statement if candidate.statement and _is_faithful(candidate.statement, quote) else quote
-    subject = _subject(message, passage, candidate, span)
+    subject = _subject(message, utterance, candidate, span)
     if conditions.numbers(quote) and not (found and conditions.is_measurement(quote)):
         found = [*found, f"as of {message.said_at.date().isoformat()}"]
-    reason, alternatives = _grounds(passage, candidate.kind, span)
+    reason, alternatives = _grounds(utterance, candidate.kind, span)
     return Claim(
         space=message.space,
         id=derive_id("c", message.space, message.id, start, end),
@@ -236,12 +236,12 @@ def _goes_beyond(statement: str, known: str) -> bool:
     return any(word.removesuffix("s")[:_STEM_LETTERS] not in known for word in content_words(fold(statement)))
 
 
-def _subject(message: Message, passage: Passage, candidate: Candidate, span: Range) -> str:
-    if other := other_subject(passage, *span):
+def _subject(message: Message, utterance: Utterance, candidate: Candidate, span: Range) -> str:
+    if other := other_subject(utterance, *span):
         return other if fold(other) != OWNER else _author(message)
     named = candidate.subject
-    if named and fold(named) != OWNER and (at := passage.text.find(named, *span)) >= 0:
-        return name_at(passage.text, at, at + len(named)) or _author(message)
+    if named and fold(named) != OWNER and (at := utterance.text.find(named, *span)) >= 0:
+        return name_at(utterance.text, at, at + len(named)) or _author(message)
     return _author(message)
 
 
@@ -252,11 +252,11 @@ def _author(message: Message) -> str:
     return message.author if message.author != OWNER else message.origin or message.role.value
 
 
-def _grounds(passage: Passage, kind: Kind, span: Range) -> tuple[str | None, tuple[str, ...]]:
+def _grounds(utterance: Utterance, kind: Kind, span: Range) -> tuple[str | None, tuple[str, ...]]:
     if kind not in (Kind.DECISION, Kind.LESSON):
         return None, ()
-    rejected = decisions.alternatives(passage, *span) if kind is Kind.DECISION else ()
-    return decisions.reason(passage, *span, kind), rejected
+    rejected = decisions.alternatives(utterance, *span) if kind is Kind.DECISION else ()
+    return decisions.reason(utterance, *span, kind), rejected
 
 
 def _known_from(message: Message, candidate: Candidate) -> datetime:

@@ -7,7 +7,7 @@ import pytest
 from homes import consolidated_home
 
 from memory_pipeline import BadInput, Memory, NotFound
-from memory_pipeline.stages.extraction.authorship import Passage
+from memory_pipeline.stages.extraction.authorship import Utterance
 from memory_pipeline.stages.extraction.subjects import other_subject
 
 SAID = [
@@ -60,8 +60,8 @@ def homes(memory, **scope):
     ],
 )
 def test_a_subject_is_a_whole_name_and_never_a_pronoun(text, subject):
-    passage = Passage(text)
-    assert other_subject(passage, *passage.sentences[-1]) == subject
+    utterance = Utterance(text)
+    assert other_subject(utterance, *utterance.sentences[-1]) == subject
 
 
 def test_a_first_name_is_the_one_person_known_by_it_then(memory):

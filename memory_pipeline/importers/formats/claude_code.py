@@ -45,7 +45,7 @@ _PLACEHOLDER = re.compile(r"\[(?:Image|Pasted text)(?: #\d|:)[^\[\]\n]{0,500}\] 
 _COMMAND = re.compile(r"/[a-z][\w:-]*")
 
 
-class _Link(NamedTuple):
+class _Parentage(NamedTuple):
     id: str
     parent: str | None
     is_turn: bool
@@ -59,7 +59,7 @@ def recognises(file: SourceFile) -> bool:
 
 
 def read(file: SourceFile) -> Iterator[Parsed]:
-    abandoned = _rewound([link for link in each_record(json_records(file), _link) if isinstance(link, _Link)])
+    abandoned = _rewound([link for link in each_record(json_records(file), _link) if isinstance(link, _Parentage)])
     calls, workplace = ToolCalls(), Workplace(file.options)
 
     def read_record(record: dict[str, Any], place: str) -> Iterator[Parsed]:
@@ -146,15 +146,15 @@ def _blocks(content: object, kind: str) -> list[dict[str, Any]]:
     return [b for b in content if isinstance(b, dict) and b.get("type") == kind] if isinstance(content, list) else []
 
 
-def _link(record: dict[str, Any], place: str) -> Iterator[_Link]:
+def _link(record: dict[str, Any], place: str) -> Iterator[_Parentage]:
     if record.get("uuid") and not record.get("isSidechain"):
         parent = record.get("parentUuid") or record.get("logicalParentUuid")
         kind = str(record.get("type")).lower()
         is_prompt = kind == "user" and bool(_typed(record))
-        yield _Link(str(record["uuid"]), str(parent) if parent else None, kind in ("user", "assistant"), is_prompt)
+        yield _Parentage(str(record["uuid"]), str(parent) if parent else None, kind in ("user", "assistant"), is_prompt)
 
 
-def _rewound(links: list[_Link]) -> set[str]:
+def _rewound(links: list[_Parentage]) -> set[str]:
     """The records under a prompt that another prompt took the place of.
 
     Parallel tool calls, hooks and shell commands fork the chain too, so being off the last path proves nothing.

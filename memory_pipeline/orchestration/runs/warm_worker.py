@@ -27,14 +27,14 @@ class Order:
 
 
 @dataclass(slots=True)
-class Outcome:
+class RunOutcome:
     ran: bool = False
     error: str | None = None
     offences: list[Offence] = field(default_factory=list)
     notices: list[str] = field(default_factory=list)
 
 
-ORDER, OUTCOME = TypeAdapter(Order), TypeAdapter(Outcome)
+ORDER, OUTCOME = TypeAdapter(Order), TypeAdapter(RunOutcome)
 
 
 class Worker:
@@ -43,8 +43,8 @@ class Worker:
         self._home: Home | None = None
         self._running_since: float | None = None
 
-    def obey(self, order: Order) -> Outcome:
-        self._order, self._running_since, outcome = order, None, Outcome(notices=(notices := progress.Notices()))
+    def obey(self, order: Order) -> RunOutcome:
+        self._order, self._running_since, outcome = order, None, RunOutcome(notices=(notices := progress.Notices()))
         try:
             with progress.reporting_to(notices):
                 self._home = self._home or self._open()
@@ -72,7 +72,7 @@ class Worker:
         gc.freeze()  # or each run would search the libraries' many objects for garbage
         return home
 
-    def _catch_up(self, home: Home, order: Order, outcome: Outcome) -> None:
+    def _catch_up(self, home: Home, order: Order, outcome: RunOutcome) -> None:
         from memory_pipeline.build.forget.retention import forget_expired
         from memory_pipeline.build.maintenance.rollback import is_rolled_back
         from memory_pipeline.build.run import run_engine

@@ -64,7 +64,7 @@ class _Asked(NamedTuple):
     times: list[datetime | None]
 
 
-class _Outcome(NamedTuple):
+class _Scored(NamedTuple):
     asked: _Asked
     verdict: Verdict
     ranks: list[int]  # of the right hits, from 1
@@ -109,14 +109,14 @@ def _mean(values: Sequence[float]) -> float | None:
     return round(statistics.fmean(values), 4) if values else None
 
 
-def _ask(reader: Reader, asked: _Asked, space: str, k: int) -> _Outcome:
+def _ask(reader: Reader, asked: _Asked, space: str, k: int) -> _Scored:
     labelled = asked.labelled
 
-    def outcome() -> _Outcome:
+    def outcome() -> _Scored:
         view = reader.view(labelled.space or space, labelled.project, *asked.times)
         answer = recall(view, labelled.question, k=k)
         projects = {hit.project for hit in answer.hits} | {fact.project for fact in answer.facts}
-        return _Outcome(
+        return _Scored(
             asked,
             answer.verdict,
             ranks=[rank for rank, hit in enumerate(answer.hits, 1) if hit.evidence_id in labelled.evidence],

@@ -25,7 +25,7 @@ _ROLE_PLAY = Cue("voice", "role_play")
 _TEXT_TASKS = Cue("voice", "text_tasks")
 
 
-class Passage:
+class Utterance:
     """A message's text, prepared for cues. `folded` and `masked` have the same offsets as `text`."""
 
     def __init__(self, text: str) -> None:

@@ -2,7 +2,7 @@
 
 from memory_pipeline.judges.words import judge_by_words
 from memory_pipeline.schema.enums import Kind
-from memory_pipeline.stages.extraction.authorship import Passage, Range
+from memory_pipeline.stages.extraction.authorship import Range, Utterance
 from memory_pipeline.stages.extraction.conditions import is_measurement
 from memory_pipeline.stages.extraction.cues import Cue, captured, fold
 from memory_pipeline.stages.extraction.mood import parts_of
@@ -46,65 +46,67 @@ def topic_asked_about(assistant_text: str) -> str | None:
     return topic if _OPEN_QUESTIONS.search(fold(question)) and judgement.topic(topic) >= _TOPIC_IS_CLEAR else None
 
 
-def assent(passage: Passage) -> Range | None:
+def assent(utterance: Utterance) -> Range | None:
     """The opening sentences of a message, if they are a clear yes and nothing after takes it back."""
-    opening = [(start, end) for start, end in passage.prose[:3] if end <= _LONGEST_ASSENT]
+    opening = [(start, end) for start, end in utterance.prose[:3] if end <= _LONGEST_ASSENT]
     for count, (_, end) in reversed(list(enumerate(opening, 1))):
         start = opening[0][0]
-        if _ASSENTS.match(passage.masked[start:end]) and passage.sentences[:count] == opening[:count]:
-            rest = passage.masked[end:]
+        if _ASSENTS.match(utterance.masked[start:end]) and utterance.sentences[:count] == opening[:count]:
+            rest = utterance.masked[end:]
             return None if len(rest) > _LONGEST_AFTERTHOUGHT or _RESERVATIONS.search(rest) else (start, end)
     return None
 
 
-def bare_answer(passage: Passage) -> Range | None:
+def bare_answer(utterance: Utterance) -> Range | None:
     """The message, if it is a few words that name something and could only be an answer: "Portland"."""
-    if len(passage.sentences) != 1 or len(passage.text.encode(errors="replace")) > _LONGEST_ANSWER_BYTES:
+    if len(utterance.sentences) != 1 or len(utterance.text.encode(errors="replace")) > _LONGEST_ANSWER_BYTES:
         return None
-    return passage.sentences[0] if has_content(passage.folded[passage.lead_in(passage.sentences[0]) :]) else None
+    return (
+        utterance.sentences[0] if has_content(utterance.folded[utterance.lead_in(utterance.sentences[0]) :]) else None
+    )
 
 
-def extend_to_reason(passage: Passage, start: int, end: int, kind: Kind) -> int:
+def extend_to_reason(utterance: Utterance, start: int, end: int, kind: Kind) -> int:
     """The end of the next sentence if that gives the reason ("We chose SQS. Kafka is too heavy."), else `end`."""
-    following = passage.touching(start, end).stop
-    if not passage.adjoin(following - 1, following) or passage.sentences[following - 1][1] != end:
+    following = utterance.touching(start, end).stop
+    if not utterance.adjoin(following - 1, following) or utterance.sentences[following - 1][1] != end:
         return end
-    first, last = passage.sentences[following]
-    sentence = passage.masked[first:last]
+    first, last = utterance.sentences[following]
+    sentence = utterance.masked[first:last]
     explains = _FOLLOWING_REASONS.match(sentence) or (
-        kind is Kind.DECISION and _is_appraisal(sentence) and not reason(passage, start, end, kind)
+        kind is Kind.DECISION and _is_appraisal(sentence) and not reason(utterance, start, end, kind)
     )
     # A measurement without its setting would take the decision into quarantine with it.
-    if not explains or is_measurement(passage.text[first:last]):
+    if not explains or is_measurement(utterance.text[first:last]):
         return end
-    return last if all(part.asserts for part in parts_of(passage, (first, last))) else end
+    return last if all(part.asserts for part in parts_of(utterance, (first, last))) else end
 
 
-def reason(passage: Passage, start: int, end: int, kind: Kind) -> str | None:
-    if stated := _quoted(_REASONS, passage, start, end):
+def reason(utterance: Utterance, start: int, end: int, kind: Kind) -> str | None:
+    if stated := _quoted(_REASONS, utterance, start, end):
         return stated[0]
     if kind is not Kind.DECISION:
         return None
-    for clause in split_clauses(passage.masked, start, end, at=MARKS):
-        if _is_appraisal(passage.masked[clause.start : clause.end]):
-            return passage.text[clause.start : clause.end].strip(_EDGES)
+    for clause in split_clauses(utterance.masked, start, end, at=MARKS):
+        if _is_appraisal(utterance.masked[clause.start : clause.end]):
+            return utterance.text[clause.start : clause.end].strip(_EDGES)
     return None
 
 
-def alternatives(passage: Passage, start: int, end: int) -> tuple[str, ...]:
+def alternatives(utterance: Utterance, start: int, end: int) -> tuple[str, ...]:
     """What was turned down. A "not" inside the reason turns nothing down."""
-    because = reason(passage, start, end, Kind.DECISION)
-    masked = passage.masked[start:end]
+    because = reason(utterance, start, end, Kind.DECISION)
+    masked = utterance.masked[start:end]
     if because:
-        at = passage.text.index(because, start) - start
+        at = utterance.text.index(because, start) - start
         masked = masked[:at] + ";" * len(because) + masked[at + len(because) :]
-    return tuple(_quoted(_ALTERNATIVES, passage, start, end, masked))
+    return tuple(_quoted(_ALTERNATIVES, utterance, start, end, masked))
 
 
 def _is_appraisal(clause: str) -> bool:
     return bool(_APPRAISALS.search(clause)) and not _DECISIONS.search(clause)
 
 
-def _quoted(cue: Cue, passage: Passage, start: int, end: int, masked: str | None = None) -> list[str]:
-    quote, matches = passage.text[start:end], cue.finditer(masked or passage.masked[start:end])
+def _quoted(cue: Cue, utterance: Utterance, start: int, end: int, masked: str | None = None) -> list[str]:
+    quote, matches = utterance.text[start:end], cue.finditer(masked or utterance.masked[start:end])
     return list(dict.fromkeys(filter(None, (quote[slice(*captured(match))].strip(_EDGES) for match in matches))))

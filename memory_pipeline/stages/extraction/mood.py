@@ -5,7 +5,7 @@ from enum import StrEnum
 from itertools import pairwise
 from typing import NamedTuple
 
-from memory_pipeline.stages.extraction.authorship import Passage, Range
+from memory_pipeline.stages.extraction.authorship import Range, Utterance
 from memory_pipeline.stages.extraction.cues import Cue, captured
 from memory_pipeline.stages.extraction.words import has_content, skip_lead_in
 from memory_pipeline.text.clauses import split_clauses
@@ -44,12 +44,12 @@ class Part(NamedTuple):
         return self.mood is Mood.STATEMENT
 
 
-def parts_of(passage: Passage, sentence: Range) -> list[Part]:
+def parts_of(utterance: Utterance, sentence: Range) -> list[Part]:
     """The sentence as one part, or as a question or request with the statements before and after it."""
     offset = sentence[0]
-    text = passage.masked[offset : sentence[1]]
+    text = utterance.masked[offset : sentence[1]]
     parts = []
-    for start, body, end, mood in _split(text, passage.lead_in(sentence)):
+    for start, body, end, mood in _split(text, utterance.lead_in(sentence)):
         is_unreal = mood is Mood.STATEMENT and _UNREAL.search(text[body:end])
         parts.append(Part(offset + start, offset + body, offset + end, Mood.HYPOTHETICAL if is_unreal else mood))
     return parts

@@ -2,7 +2,7 @@
 
 import re
 
-from memory_pipeline.stages.extraction.authorship import Passage
+from memory_pipeline.stages.extraction.authorship import Utterance
 from memory_pipeline.stages.extraction.cues import Cue, captured, fold
 from memory_pipeline.stages.extraction.names import is_name_word, last_word_of_name, name_at, unaccented
 from memory_pipeline.stages.extraction.words import skip_lead_in
@@ -28,13 +28,13 @@ _WORD = re.compile("[a-z]+")
 _ANTECEDENT_CHARACTERS = 200
 
 
-def other_subject(passage: Passage, start: int, end: int) -> str | None:
+def other_subject(utterance: Utterance, start: int, end: int) -> str | None:
     """The person whom a span reports or describes, by name if the text gives one. None if it is its author's own.
 
     A pronoun stands for the one person whom the message has just mentioned. If there is none, what "he said" is
     someone's, and what "he is" stays with the speaker who tells of him.
     """
-    text, sentence = passage.text[start:end], unaccented(passage.masked[start:end])
+    text, sentence = utterance.text[start:end], unaccented(utterance.masked[start:end])
     body = skip_lead_in(sentence)
     if _OWN_OPENINGS.match(sentence, body) and not _THIRD_PARTIES.search(sentence):
         return None  # the commonest case, told cheaply
@@ -46,7 +46,7 @@ def other_subject(passage: Passage, start: int, end: int) -> str | None:
         if name := name_at(text, first, last):
             return name
         is_hearsay = is_hearsay or bool(_REPORTERS.match(sentence, body) or _SAYS.search(sentence))
-        person = _antecedent(passage, start + first) if _PRONOUNS.match(sentence, first) else None
+        person = _antecedent(utterance, start + first) if _PRONOUNS.match(sentence, first) else None
         if person and (is_hearsay or not _RELATIVES.match(fold(person))):
             return person
     return UNNAMED_SOURCE if is_hearsay else None
@@ -74,12 +74,12 @@ def _opening_name(text: str, sentence: str, body: int) -> re.Match[str] | None:
     return word if is_name and is_subject and not _FIRST_PERSON.search(sentence, rest) else None
 
 
-def _antecedent(passage: Passage, pronoun: int) -> str | None:
+def _antecedent(utterance: Utterance, pronoun: int) -> str | None:
     """The person mentioned in the words before a pronoun, if there is just one."""
-    sentences = passage.touching(max(0, pronoun - _ANTECEDENT_CHARACTERS), pronoun)
+    sentences = utterance.touching(max(0, pronoun - _ANTECEDENT_CHARACTERS), pronoun)
     people: dict[str, str] = {}
-    for start, end in (passage.sentences[index] for index in sentences):
-        text, sentence = passage.text[start:end], unaccented(passage.masked[start:end])
+    for start, end in (utterance.sentences[index] for index in sentences):
+        text, sentence = utterance.text[start:end], unaccented(utterance.masked[start:end])
         mentions = [match.span() for match in _WORD.finditer(sentence) if match[0] in given_names()]
         mentions = [span for span in mentions if text[span[0]].isupper()]
         matches = (*_RELATIVES.finditer(sentence), _person(text, sentence, skip_lead_in(sentence)))

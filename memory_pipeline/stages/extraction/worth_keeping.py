@@ -8,7 +8,7 @@ from memory_pipeline.judges import Judgement
 from memory_pipeline.judges.labels import KEPT_USES, Trait, Use
 from memory_pipeline.schema.enums import Kind, Origin, Source, Stance
 from memory_pipeline.schema.evidence import Message
-from memory_pipeline.stages.extraction.authorship import Passage
+from memory_pipeline.stages.extraction.authorship import Utterance
 from memory_pipeline.stages.extraction.conditions import is_measurement
 from memory_pipeline.stages.extraction.cues import Cue
 from memory_pipeline.stages.extraction.mood import Mood, Part, parts_of
@@ -54,32 +54,32 @@ class Selected(NamedTuple):
     worth: float
 
 
-def parts_to_judge(passage: Passage) -> list[Part]:
+def parts_to_judge(utterance: Utterance) -> list[Part]:
     """The author's own sentences, in parts. A sentence that was cut follows its parts once more, whole."""
     parts: list[Part] = []
     wholes = []
-    for start, end in passage.sentences:
-        if not _is_deep_inside(passage, start, end):
-            parts += (own := parts_of(passage, (start, end)))
+    for start, end in utterance.sentences:
+        if not _is_deep_inside(utterance, start, end):
+            parts += (own := parts_of(utterance, (start, end)))
             if len(own) > 1:
                 wholes.append(Part(start, own[0].body, end, next(part.mood for part in own if not part.asserts)))
-    return [part for part in (*join_related(passage, parts), *wholes) if _says_something(passage, part)]
+    return [part for part in (*join_related(utterance, parts), *wholes) if _says_something(utterance, part)]
 
 
 def kind_of(judgement: Judgement) -> Kind:
     return _KINDS.get(judgement.likeliest(KEPT_USES), Kind.FACT)
 
 
-def select(message: Message, passage: Passage, judged: Sequence[tuple[Part, Judgement]]) -> list[Selected]:
+def select(message: Message, utterance: Utterance, judged: Sequence[tuple[Part, Judgement]]) -> list[Selected]:
     """In the order of the text. Where two overlap, the caller keeps the wider."""
-    is_commission = _is_commission(passage, judged)
+    is_commission = _is_commission(utterance, judged)
     chosen: list[Selected] = []
     for part, judgement in judged:
-        kind, worth = kind_of(judgement), _worth(message, passage, part, judgement)
-        if is_commission and not _SINGULAR.search(passage.masked[part.start : part.end]):
+        kind, worth = kind_of(judgement), _worth(message, utterance, part, judgement)
+        if is_commission and not _SINGULAR.search(utterance.masked[part.start : part.end]):
             continue  # a rule for one piece of writing, or its material
         stance = Stance.ASSERTED if worth >= WORTH_KEEPING else Stance.SLIGHT
-        draft = part.asserts and _DRAFTS.search(passage.masked[part.start : part.end])
+        draft = part.asserts and _DRAFTS.search(utterance.masked[part.start : part.end])
         if draft and (stance is Stance.ASSERTED or draft[0].endswith((":", "："))):
             kind, stance = Kind.PLAN, Stance.DRAFT
         elif draft or worth < WORTH_A_LINK:
@@ -89,17 +89,17 @@ def select(message: Message, passage: Passage, judged: Sequence[tuple[Part, Judg
             continue  # its statement stands without the asking
         found = Selected(part.start, part.end, kind, stance, round(judgement.worth, 2))
         chosen = [each for each in chosen if each not in inner]
-        if _leans_back(passage, part, judgement):
-            found = _with_what_it_leans_on(passage, found, chosen, judged)
+        if _leans_back(utterance, part, judgement):
+            found = _with_what_it_leans_on(utterance, found, chosen, judged)
         chosen.append(found)
-    if len(judged) > 1 and len(passage.text) > _STORY_CHARACTERS and not _any_kept(chosen):
+    if len(judged) > 1 and len(utterance.text) > _STORY_CHARACTERS and not _any_kept(chosen):
         chosen = _with_the_best_kept(chosen, judged)
     return sorted(chosen)
 
 
-def words_to_judge(passage: Passage, part: Part) -> str:
+def words_to_judge(utterance: Utterance, part: Part) -> str:
     """Without the name of whoever is addressed, which would make "I get it, Sam." look like news of Sam."""
-    return _ADDRESSEE.sub("", passage.text[part.start : part.end])
+    return _ADDRESSEE.sub("", utterance.text[part.start : part.end])
 
 
 def _with_the_best_kept(chosen: list[Selected], judged: Sequence[tuple[Part, Judgement]]) -> list[Selected]:
@@ -110,9 +110,9 @@ def _with_the_best_kept(chosen: list[Selected], judged: Sequence[tuple[Part, Jud
     return [each._replace(stance=Stance.ASSERTED) if each is best else each for each in chosen]
 
 
-def _worth(message: Message, passage: Passage, part: Part, judgement: Judgement) -> float:
+def _worth(message: Message, utterance: Utterance, part: Part, judgement: Judgement) -> float:
     """The judge's score, in the light of what the judge can't see: the message and where it came from."""
-    words, worth = passage.masked[part.start : part.end], judgement.worth
+    words, worth = utterance.masked[part.start : part.end], judgement.worth
     if part.mood is Mood.HYPOTHETICAL:
         return 0.0
     if part.mood is Mood.QUESTION:
@@ -129,7 +129,7 @@ def _worth(message: Message, passage: Passage, part: Part, judgement: Judgement)
     if message.role is not Source.USER:
         # How things stand this minute is chatter from a person, and is the very news of a tool.
         return worth + judgement.use(Use.MOMENTARY, Use.PASTED)
-    if len(passage.text) > _DOCUMENT_CHARACTERS and "\n" in passage.text:
+    if len(utterance.text) > _DOCUMENT_CHARACTERS and "\n" in utterance.text:
         is_own = _SINGULAR.search(words) or judgement.likeliest() is Use.DECISION
         return worth if is_own and worth >= _WORTH_BEYOND_DOUBT else 0.0
     return worth
@@ -139,22 +139,22 @@ def _any_kept(selected: Sequence[Selected]) -> bool:
     return any(each.stance is not Stance.SLIGHT for each in selected)
 
 
-def _says_something(passage: Passage, part: Part) -> bool:
-    body = passage.masked[part.body : part.end]
+def _says_something(utterance: Utterance, part: Part) -> bool:
+    body = utterance.masked[part.body : part.end]
     return any(map(str.isalnum, body)) and not body.rstrip("*").endswith((":", "："))
 
 
-def _is_commission(passage: Passage, judged: Sequence[tuple[Part, Judgement]]) -> bool:
+def _is_commission(utterance: Utterance, judged: Sequence[tuple[Part, Judgement]]) -> bool:
     """Whether the message orders a piece of writing, or casts the assistant in a part."""
     return any(
         _PERSONAS.search(words) or (judgement.likeliest() is Use.REQUEST and _COMMISSIONS.search(words))
         for part, judgement in judged
-        if (words := passage.masked[part.body : part.end])
+        if (words := utterance.masked[part.body : part.end])
     )
 
 
-def _leans_back(passage: Passage, part: Part, judgement: Judgement) -> bool:
-    body = passage.masked[part.body : part.end]
+def _leans_back(utterance: Utterance, part: Part, judgement: Judgement) -> bool:
+    body = utterance.masked[part.body : part.end]
     is_fragment = len(body.encode(errors="replace")) <= _FRAGMENT_BYTES and not _SINGULAR.search(body)
     return part.asserts and (
         is_fragment or not has_content(body) or judgement.trait(Trait.NEEDS_CONTEXT) > _TRAIT_SHOWS
@@ -162,7 +162,7 @@ def _leans_back(passage: Passage, part: Part, judgement: Judgement) -> bool:
 
 
 def _with_what_it_leans_on(
-    passage: Passage, found: Selected, chosen: list[Selected], judged: Sequence[tuple[Part, Judgement]]
+    utterance: Utterance, found: Selected, chosen: list[Selected], judged: Sequence[tuple[Part, Judgement]]
 ) -> Selected:
     """ "never floats" joins "all money is ints in cents." A claim that it joins is taken out of `chosen`."""
     before, judgement = next((each for each in reversed(judged) if each[0].end <= found.start), (None, judged[0][1]))
@@ -170,13 +170,13 @@ def _with_what_it_leans_on(
         not before
         or not before.asserts
         or judgement.likeliest() in (Use.REQUEST, Use.QUESTION)
-        or passage.text[before.end : found.start].strip(" ")
+        or utterance.text[before.end : found.start].strip(" ")
     ):
         return found
     previous = chosen[-1] if chosen and chosen[-1].end == before.end else None
     start = previous.start if previous else before.start
     # A measurement without its setting would take its neighbour into quarantine with it.
-    if found.end - start > _LONGEST_JOINED or is_measurement(passage.text[start : found.end]):
+    if found.end - start > _LONGEST_JOINED or is_measurement(utterance.text[start : found.end]):
         return found
     if previous:
         chosen.pop()
@@ -184,9 +184,9 @@ def _with_what_it_leans_on(
     return lead._replace(start=start, end=found.end)
 
 
-def _is_deep_inside(passage: Passage, start: int, end: int) -> bool:
+def _is_deep_inside(utterance: Utterance, start: int, end: int) -> bool:
     """Whether a span lies in the body of a text too long to have been typed. Its sender speaks before and after it."""
-    text = passage.text
+    text = utterance.text
     if len(text) <= _BOOK_CHARACTERS:
         return False
     opens = end <= _COVER_NOTE_CHARACTERS and not _LINE_BREAK.search(text, 0, start)
