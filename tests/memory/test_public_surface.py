@@ -79,7 +79,8 @@ def surface(home):
     with Memory(home) as memory:
         yield from (f"topic {topic.key}" for topic in memory.topics())
         for path, verbs in App(memory).openapi()["paths"].items():
-            yield from (f"route {verb.upper()} {path}" for verb in verbs)
+            if not path.endswith("/timeline"):  # the page's own data, which may change
+                yield from (f"route {verb.upper()} {path}" for verb in verbs)
         for tool in anyio.run(Server(Tools(memory, "default")).list_tools):
             required = tool.input_schema.get("required", ())
             yield from (
