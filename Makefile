@@ -9,7 +9,7 @@ demo: .venv/.runtime
 	@$(BIN)/memory-pipeline demo
 
 test: .venv/.dev
-	$(BIN)/pytest -q -n auto
+	$(BIN)/pytest -q -n auto --dist worksteal
 
 # Also the tests that start servers, kill processes or need Node, Chromium, Redis and PostgreSQL.
 test-all: test .tools/agents/.installed

@@ -1,6 +1,7 @@
 """Every test gets a home, a key file and a clock of its own, and searches by words unless it asks for a model."""
 
 import shutil
+from contextlib import ExitStack
 from datetime import UTC, datetime
 
 import pytest
@@ -71,6 +72,62 @@ def consolidate():
     from memory_pipeline.build.run import run_engine
 
     return lambda memory: run_engine(memory._home)
+
+
+@pytest.fixture
+def tell(memory, consolidate):
+    """Say lines such as "03-01 I live in Lyon.", in 2026, and run."""
+
+    def say(*lines, **fields):
+        ids = [memory.remember(line[6:], time=f"2026-{line[:5]}T12:00Z", **fields) for line in lines]
+        consolidate(memory)
+        return ids
+
+    return say
+
+
+@pytest.fixture
+def home(memory):
+    return memory._home
+
+
+@pytest.fixture(scope="session")
+def _filled_homes():
+    return {}
+
+
+@pytest.fixture
+def filled_by(_filled_homes, home_path, clock, consolidate, tmp_path_factory):
+    """Opens the test's own copy of a home that `fill(memory)` and a run have made, once for all tests."""
+    with ExitStack() as opened:
+
+        def copy(fill):
+            if fill not in _filled_homes:
+                path = shutil.copytree(home_path, tmp_path_factory.mktemp("filled"), dirs_exist_ok=True)
+                with Memory(path, clock=clock) as memory:
+                    fill(memory)
+                    consolidate(memory)
+                _filled_homes[fill] = path
+            shutil.copytree(_filled_homes[fill], home_path, dirs_exist_ok=True)
+            return opened.enter_context(Memory(home_path, clock=clock))
+
+        yield copy
+
+
+@pytest.fixture
+def restored(home_path, clock, consolidate, tmp_path):
+    """The facts of another home, which has imported this one's export."""
+
+    def facts(memory, **filters):
+        memory.export("jsonl", tmp_path / "log.jsonl")
+        (tmp_path / "other").mkdir()
+        shutil.copy(home_path / "config.toml", tmp_path / "other")
+        with Memory(tmp_path / "other", clock=clock) as other:
+            other.ingest(tmp_path / "log.jsonl")
+            consolidate(other)
+            return other.facts(**filters)
+
+    return facts
 
 
 @pytest.fixture

@@ -16,16 +16,18 @@ from memory_pipeline.store.snapshots import Snapshots
 CITIES = ["Lyon", "Berlin", "Oslo"]
 
 
-@pytest.fixture
-def year(memory, consolidate):
+def twelve_months(memory):
     said = ["I moved to {city}.", "My bonsai needs a new pot every {month} years.", "The deploy failed today."]
     memory.ingest(
         {"text": text.format(city=CITIES[month % 3], month=month + 1), "time": f"2026-{month:02}-{day:02}T12:00Z"}
         for month in range(1, 13)
         for day, text in enumerate(said, 5)
     )
-    consolidate(memory)
-    return memory
+
+
+@pytest.fixture
+def year(filled_by):
+    return filled_by(twelve_months)
 
 
 def published_rows(memory):

@@ -13,11 +13,13 @@ from memory_pipeline import BadInput, HomeError, Memory, NotFound, progress
 from memory_pipeline.build.run import Run
 
 
-@pytest.fixture
-def built(memory, consolidate):
+def one_message(memory):
     memory.remember("I live in Lyon.", time="2026-03-01T12:00Z")
-    consolidate(memory)
-    return memory
+
+
+@pytest.fixture
+def built(filled_by):
+    return filled_by(one_message)
 
 
 def quotes(memory):

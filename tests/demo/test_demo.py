@@ -1,6 +1,9 @@
 """`demo`."""
 
+import pytest
 
+
+@pytest.mark.slow
 def test_the_demo_tells_its_story_on_one_screen(cli):
     shown = cli("demo").stdout
     story = " ".join(shown.split())

@@ -11,11 +11,6 @@ from memory_pipeline.importers.watched_folders import ScanReport, scan
 from memory_pipeline.store.home import Home
 
 
-@pytest.fixture
-def home(memory):
-    return memory._home
-
-
 def texts(memory, **scope):
     return sorted(message.text for message in memory.evidence(**scope))
 

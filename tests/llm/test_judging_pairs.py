@@ -1,13 +1,11 @@
 """A language model's verdicts on pairs, through the queue, the budgets and the receipts."""
 
 import json
-import shutil
 from datetime import timedelta
 
 import pytest
 from fake_provider import INPUT_TOKENS, OUTPUT_TOKENS, Failure, FakeProvider
 
-from memory_pipeline import Memory
 from memory_pipeline.judges import Judges, PairJudgement
 from memory_pipeline.llm.pair_prompt import Verdict, parse_verdicts
 
@@ -49,9 +47,9 @@ def standing(memory):
 
 
 def test_one_run_asks_about_pairs_in_a_batch_and_a_rebuild_pays_nothing(
-    memory, provider, consolidate, clock, tmp_path, home_path
+    memory, provider, consolidate, restored, home_path
 ):
-    memory.consolidate()
+    consolidate(memory)
 
     assert standing(memory) == JUDGED
     assert [len(call.lines) for call in provider.calls if is_about_pairs(call)] == [3]
@@ -59,13 +57,7 @@ def test_one_run_asks_about_pairs_in_a_batch_and_a_rebuild_pays_nothing(
     assert [day.stage for day in memory.costs().days] == ["extraction", "links"]
     assert not memory.status().waiting.stages
 
-    memory.export("jsonl", tmp_path / "log.jsonl")
-    (tmp_path / "other").mkdir()
-    shutil.copy(home_path / "config.toml", tmp_path / "other")
-    with Memory(tmp_path / "other", clock=clock) as other:
-        other.ingest(tmp_path / "log.jsonl")
-        consolidate(other)
-        assert other.facts(history=True) == memory.facts(history=True)
+    assert restored(memory, history=True) == memory.facts(history=True)
     assert len(provider.calls) == 2
 
     memory.forget(GUITAR)

@@ -31,13 +31,6 @@ def provider(memory, home_path):
 
 
 @pytest.fixture
-def home(memory, home_path, clock):
-    home = Home(home_path, clock)
-    yield home
-    home.close()
-
-
-@pytest.fixture
 def run(memory, home, consolidate):
     def run():
         extract_pending(home)

@@ -30,13 +30,6 @@ def provider(memory, home_path, monkeypatch):
         yield provider
 
 
-@pytest.fixture
-def home(memory, home_path, clock):
-    home = Home(home_path, clock)
-    yield home
-    home.close()
-
-
 def say(memory, count, **fields):
     texts = [f"Tengo la planta {number}." for number in range(count)]
     memory.ingest([{"text": text, "time": f"2026-03-01T09:{n:02}:00Z", **fields} for n, text in enumerate(texts)])

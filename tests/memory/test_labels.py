@@ -8,6 +8,7 @@ from conftest import WORDS_ONLY, Clock
 
 from memory_pipeline import BadInput, Memory
 from memory_pipeline.build.forget.retention import forget_expired
+from memory_pipeline.orchestration.runs import in_process
 
 ROWS = [
     {"id": "lyon", "time": "2026-01-01", "text": "I live in Lyon.", "conversation": "a", "tags": ["home", "old"]},
@@ -110,7 +111,8 @@ def test_labels_come_from_tables_and_survive_an_export(memory, tmp_path):
     assert restored == [(("a", "b"), {"n": 1}), ((), {}), (("c",), {})]
 
 
-def test_retention_spares_what_a_person_confirmed(memory, clock, consolidate):
+def test_retention_spares_what_a_person_confirmed(memory, clock, consolidate, monkeypatch):
+    monkeypatch.setattr(in_process, "run_job", lambda home, **_: consolidate(memory))
     memory.remember("I'm allergic to peanuts.", id="confirmed")
     memory.remember("I live in Lyon.", id="retracted")
     memory.remember("A secret.", private=True)

@@ -46,6 +46,7 @@ def test_a_read_as_of_a_time_equals_a_home_that_never_heard_more(histories, whol
             assert answers(whole, *scope) == answers(then, *scope), each.space
 
 
+@pytest.mark.slow
 def test_any_order_and_any_cut_into_runs_give_the_same_answers(histories, final_answers, tmp_path):
     with home_with(tmp_path, histories, runs=3) as piecemeal:
         run_engine(piecemeal._home)
@@ -54,6 +55,7 @@ def test_any_order_and_any_cut_into_runs_give_the_same_answers(histories, final_
             assert answers(piecemeal, each.space) == final_answers[each.space], each.space
 
 
+@pytest.mark.slow
 def test_a_space_answers_the_same_whatever_other_spaces_there_are(histories, whole, final_answers, tmp_path):
     for number, group in enumerate([histories[:1], histories[1::2], histories[2::2]]):
         with home_with(tmp_path / str(number), group) as apart:

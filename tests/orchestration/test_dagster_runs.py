@@ -48,6 +48,7 @@ def holding(folder, word):
     return [path.name for path in folder.rglob("*") if path.is_file() and word.encode() in path.read_bytes()]
 
 
+@pytest.mark.slow
 def test_a_run_is_silent_and_shows_only_the_months_that_it_touched(memory, records, capfd):
     for month in (1, 2, 3, 4):
         memory.remember(f"I went to concert number {month}.", time=f"2026-0{month}-01T09:00Z")
@@ -110,6 +111,7 @@ def test_a_failed_gate_names_its_rows_and_published_alone_refuses_too(memory, co
     assert holding(home_path / "dagster", MARKER.title()) == []
 
 
+@pytest.mark.slow
 def test_no_word_of_a_message_reaches_dagsters_records_or_a_log(memory, home_path, monkeypatch, caplog, capfd):
     caplog.set_level(logging.DEBUG)
     memory.remember(f"I collect {MARKER}.", time="2026-03-01T09:00Z")

@@ -181,15 +181,9 @@ def test_a_correction_can_be_corrected_retracted_and_forgotten_before_a_run(memo
     assert quotes(memory) == [JENKINS]
 
 
-def test_a_correction_travels_with_an_export(memory, told, consolidate, clock, tmp_path, home_path):
+def test_a_correction_travels_with_an_export(memory, told, restored):
     fact = memory.correct(told(JENKINS)[JENKINS].id, ACTIONS)
-    memory.export("jsonl", tmp_path / "log.jsonl")
-    (tmp_path / "other").mkdir()
-    shutil.copy(home_path / "config.toml", tmp_path / "other")
-    with Memory(tmp_path / "other", clock=clock) as other:
-        other.ingest(tmp_path / "log.jsonl")
-        consolidate(other)
-        assert other.facts() == [fact]
+    assert restored(memory) == [fact]
 
 
 def test_the_commands(cli, home_path, consolidate, judged):

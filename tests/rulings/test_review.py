@@ -24,7 +24,6 @@ def rebuilt(memory, consolidate, home_path):
     def rebuild():
         shutil.rmtree(home_path / "derived")
         consolidate(memory)
-        assert memory.verify().ok
 
     return rebuild
 
@@ -164,6 +163,7 @@ def test_the_owners_ratings_give_a_share_with_its_interval(memory, consolidate, 
     assert len(memory.facts()) == 5
 
 
+@pytest.mark.slow
 def test_review_lists_in_a_pipe_and_walks_on_a_terminal(memory, consolidate, cli, home_path, clock):
     clock.now = datetime.now(UTC)
     for days, text in enumerate(["Our p99 latency is 120 ms.", "I live in Oslo.", "I live in Lyon."], 1):

@@ -9,18 +9,6 @@ from memory_pipeline.schema.claims import Claim
 from memory_pipeline.schema.enums import Kind, Source
 
 
-@pytest.fixture
-def tell(memory, consolidate):
-    """Say lines such as "03-01 I live in Lyon.", in 2026, and run."""
-
-    def say(*lines, **fields):
-        ids = [memory.remember(line[6:], time=f"2026-{line[:5]}T12:00Z", **fields) for line in lines]
-        consolidate(memory)
-        return ids
-
-    return say
-
-
 def quotes(facts):
     return [fact.quote for fact in facts]
 

@@ -25,16 +25,6 @@ def answers(monkeypatch):
     return given
 
 
-@pytest.fixture
-def tell(memory, consolidate):
-    def say(*lines, **fields):
-        ids = [memory.remember(line[6:], time=f"2026-{line[:5]}T12:00Z", **fields) for line in lines]
-        consolidate(memory)
-        return ids
-
-    return say
-
-
 def quotes(facts):
     return [fact.quote for fact in facts]
 
