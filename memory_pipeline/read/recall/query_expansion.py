@@ -17,10 +17,10 @@ _SCORE_SPREAD = 2.0  # A seed that scores this much less than the first counts 1
 def follow(signals: Signals, scores: Scores, seeds: Rows) -> dict[str, Scores]:
     """`seeds` are the answers with the highest `scores`, in order."""
     trust = np.exp((scores[seeds] - scores[seeds[:1]]) / _SCORE_SPREAD)
-    return {"echo": _echoes(signals, seeds, trust), "same_person": _same_person(signals, scores)}
+    return {"rare_word": _rare_words(signals, seeds, trust), "same_person": _same_person(signals, scores)}
 
 
-def _echoes(signals: Signals, seeds: Rows, trust: Scores) -> Scores:
+def _rare_words(signals: Signals, seeds: Rows, trust: Scores) -> Scores:
     """Shares with a first hit a rare term that the question lacks."""
     corpus = signals.corpus
     echoes, rarest = np.zeros(len(corpus), np.float32), rarity(1, len(corpus))

@@ -30,7 +30,7 @@ WEIGHTS: Mapping[str, float] = {
     "substance": 0.3,
     "errand": -1.3,
     "source": -3.3,
-    "echo": 0.3,
+    "rare_word": 0.3,
     "same_person": 2.1,
 }
 MOST_TERMS = 48
