@@ -20,6 +20,7 @@ from memory_pipeline.client.calls import BATCH_MESSAGES, CALLS, NOTICES_HEADER, 
 from memory_pipeline.errors import NotFound
 from memory_pipeline.importers.parsing.rows import fields_of
 from memory_pipeline.memory import Memory
+from memory_pipeline.read.facts.topics import mention_if_unknown
 from memory_pipeline.read.view import View
 from memory_pipeline.schema.enums import Origin
 from memory_pipeline.schema.evidence import Message
@@ -187,7 +188,7 @@ class Routes:
                 return view.messages_from(place, count)
             return [*islice(view.facts_from(place, given.get("history", False), topic, given.get("subject")), count)]
 
-        self._memory._mention_if_unknown(topic := given.get("topic"))
+        mention_if_unknown(self._memory._home.topics_file, topic := given.get("topic"))
         filter = Filter.of(given.get("tags", ()), *map(given.get, ("metadata", "conversation", "speaker")))
         scope = given["space"], given.get("project"), given.get("known_at"), given.get("valid_at")
         return self._memory._read(read, *scope, filter)
