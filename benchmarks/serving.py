@@ -3,6 +3,13 @@
 fresh     the seconds from a message's acknowledgement to its fact, with a recall before each
 overhead  a warm recall over HTTP, against the same call in process
 load      16 clients read and write while the server is killed; it fails on a lost write or a 5xx
+
+`fresh` times all that lies between: the server's wait for a change, the judges and the encoder on the new message, the
+gates, publishing, and the server's new search index. The first message, which finds cold caches, is given apart.
+
+Building the home is not timed, and is mostly embedding. --random-vectors leaves that out: the messages that the home
+starts with get random vectors of the real size, and are still judged by the real models. The server embeds for real.
+With --words-only no encoder runs at all, for search or for the judges. --home keeps a home for the next call.
 """
 
 import argparse
@@ -14,15 +21,19 @@ import tempfile
 import time
 from collections import Counter, defaultdict
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import nullcontext
 from itertools import count
 from pathlib import Path
+from unittest import mock
 
 import httpx2
+import numpy as np
 import workload
 
-from memory_pipeline import Memory, RemoteMemory
+from memory_pipeline import Memory, RemoteMemory, embedding
 from memory_pipeline.build.run import run_engine
 from memory_pipeline.client.discovery import local_server
+from memory_pipeline.embedding.encoder import Encoder
 from memory_pipeline.store.tokens import Scope, create_token
 
 CLIENTS = 16
@@ -140,6 +151,24 @@ def load(server: Server, spaces: list[str], options: argparse.Namespace) -> bool
     return bool(acknowledged) and not lost and set(statuses) == {200} and sound
 
 
+class RandomEncoder:
+    def __init__(self, real: Encoder) -> None:
+        self._size, self._chance = real.encode(["size"]).shape[1], np.random.default_rng(1)
+
+    def encode(self, texts: list[str]) -> np.ndarray:
+        return self._chance.standard_normal((len(texts), self._size), np.float32)
+
+
+def build(memory: Memory, spaces: list[str], options: argparse.Namespace) -> None:
+    if options.words_only:
+        (memory.home / "config.toml").write_text('[embedding]\nmodel = "none"\n')
+    memory.ingest(row for space in spaces for row in workload.messages(options.messages // len(spaces), space=space))
+    is_random = options.random_vectors and not options.words_only
+    stand_in = RandomEncoder(embedding.load_encoder(memory._home.config.embedding)) if is_random else None
+    with mock.patch.object(embedding, "load_encoder", lambda _: stand_in) if stand_in else nullcontext():
+        run_engine(memory._home)
+
+
 def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
     measures = {each.__name__: each for each in (fresh, overhead, load)}
@@ -150,16 +179,12 @@ def main() -> int:
     parser.add_argument("--seconds", type=float, default=300)
     parser.add_argument("--kills", type=int, default=5)
     parser.add_argument("--words-only", action="store_true", help="use no embedding model")
+    parser.add_argument("--random-vectors", action="store_true", help="don't embed the messages that it starts with")
     parser.add_argument("--home", type=Path, help="keep the home here, so that the next call need not build it")
     options = parser.parse_args()
     spaces = [f"s{number}" for number in range(options.spaces)]
     with tempfile.TemporaryDirectory() as scratch, Memory(options.home or scratch) as memory:
-        if options.words_only:
-            (memory.home / "config.toml").write_text('[embedding]\nmodel = "none"\n')
-        memory.ingest(
-            row for space in spaces for row in workload.messages(options.messages // len(spaces), space=space)
-        )
-        run_engine(memory._home)
+        build(memory, spaces, options)
         server = Server(memory)
         try:
             passed = [measures[name](server, spaces, options) for name in options.measures]
