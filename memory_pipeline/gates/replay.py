@@ -66,13 +66,17 @@ def _by_space(tables: Tables) -> dict[str, dict[str, pl.DataFrame]]:
 
 
 def _sample(facts: pl.DataFrame) -> pl.DataFrame:
-    """Linked groups share a digest. Those that changed come first, in an order that is arbitrary and repeatable."""
-    claims = pl.col("claims")
+    """Linked groups share a digest. The few that grew last come first, since a small run derives only those.
+
+    Then come those with several versions, in an order that is arbitrary and repeatable.
+    """
+    claims, grew_at = pl.col("claims"), pl.col("evidence_known_from").list.max()
+    grew_last = (pl.col("grew_at").rank("max", descending=True) <= SAMPLED_GROUPS // 10).fill_null(False)
     groups = (
         facts.group_by("group_digest")
-        .agg(changed=pl.len() > 1, claims=pl.col("claim_ids").list.len().sum())
+        .agg(changed=pl.len() > 1, claims=pl.col("claim_ids").list.len().sum(), grew_at=grew_at.max())
         .filter(claims <= SAMPLED_CLAIMS // 4)
-        .sort("changed", "group_digest", descending=[True, False])
+        .sort(grew_last, "changed", "group_digest", descending=[True, True, False])
         .head(SAMPLED_GROUPS)
         .filter(claims.cum_sum() <= SAMPLED_CLAIMS)
     )

@@ -93,7 +93,8 @@ class Tables:
         """Values go in as arguments or frames. Only the engine's own table and column names are written into SQL."""
         with self._registered(frames) as connection:
             found = pl.DataFrame(connection.sql(sql, params=arguments).to_arrow_table())
-        return found.with_columns(pl.col(pl.Datetime).dt.convert_time_zone("UTC"))
+        has_times = pl.Datetime in found.dtypes
+        return found.with_columns(pl.col(pl.Datetime).dt.convert_time_zone("UTC")) if has_times else found
 
     def read(self, table: str, row_type: type, spaces: Sequence[str]) -> pl.DataFrame:
         if table not in self.names() or not spaces:
@@ -140,6 +141,12 @@ class Tables:
         if rows.height:
             self._run(f"INSERT INTO {table} BY NAME SELECT * FROM incoming", incoming=rows)
 
+    def upsert(self, table: str, rows: pl.DataFrame, *key: str) -> None:
+        """The rows have the table's columns in its order, and each replaces the stored one with its key."""
+        if rows.height:
+            outcomes = "WHEN MATCHED THEN UPDATE WHEN NOT MATCHED THEN INSERT"
+            self._run(f"MERGE INTO {table} USING incoming USING ({', '.join(key)}) {outcomes}", incoming=rows)
+
     def delete(self, table: str, keys: pl.DataFrame) -> None:
         """Delete the rows that agree with a row of `keys` in all its columns."""
         if keys.height:
@@ -167,18 +174,16 @@ class Tables:
             "position": pl.Int64,
         }
         rows = pl.DataFrame([(stage, *part, *reached) for part, reached in done.items()], columns, orient="row")
-        self.delete("progress", rows.select("stage", "space", "month"))
-        self.insert("progress", rows)
+        self.upsert("progress", rows, "stage", "space", "month")
 
-    def bookmarks(self, stage: str, spaces: Sequence[str]) -> dict[str, list[int]]:
-        sql = "SELECT space, marks FROM bookmarks WHERE stage = ? AND list_contains(?, space)"
-        return dict(self.query(sql, stage, spaces).iter_rows())
+    def bookmarks(self) -> dict[tuple[str, str], list[int]]:
+        """By stage and space."""
+        return {(stage, space): marks for stage, space, marks in self.query("SELECT * FROM bookmarks").iter_rows()}
 
-    def set_bookmarks(self, stage: str, by_space: Mapping[str, Sequence[int]]) -> None:
+    def set_bookmarks(self, marked: Mapping[tuple[str, str], list[int]]) -> None:
         columns = pl.Schema({"stage": pl.String, "space": pl.String, "marks": pl.List(pl.Int64)})
-        rows = pl.DataFrame([(stage, *marked) for marked in by_space.items()], columns, orient="row")
-        self.delete("bookmarks", rows.select("stage", "space"))
-        self.insert("bookmarks", rows)
+        rows = pl.DataFrame([(*key, marks) for key, marks in marked.items()], columns, orient="row")
+        self.upsert("bookmarks", rows, "stage", "space")
 
     def digests(self, tables: Collection[str]) -> dict[str, str]:
         """For each space, a digest of all its rows. It reads every block, so it also finds damage."""

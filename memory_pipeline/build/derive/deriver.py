@@ -36,7 +36,7 @@ class Deriver:
         self.home, self.tables = home, tables
         self.vocabulary = load_vocabulary(home.topics_file)
         self.fingerprints = with_vectors(fingerprints(home))
-        self.records = tables.progress()
+        self.records, self.bookmarks = tables.progress(), tables.bookmarks()
         self._months: dict[str, set[Partition]] = defaultdict(set)  # those that `evidence` has reached, by space
         for partition in self.records.get("evidence", {}):
             self._months[partition.space].add(partition)
@@ -165,16 +165,16 @@ class Deriver:
         name, among = stage.name, spaces[0].among
         self.tables.delete(name, pl.DataFrame({"space": [s.space for s in spaces if s.space not in reusable]}))
         among.drop(name)
-        marked = self.tables.bookmarks(name, among.names)
         rows: list[object] = []
         whole, partly, bookmarks = [], [], {}
         for space in spaces:
-            space.bookmarks = marked.get(space.space, []) if space.space in reusable else []
+            last = self.bookmarks.get((name, space.space), [])
+            space.bookmarks = last if space.space in reusable else []
             derived = stage.derive(space)
             revision = derived if isinstance(derived, Revision) else Revision(derived)
             rows += revision.rows
-            if list(revision.bookmarks) != marked.get(space.space, []):
-                bookmarks[space.space] = revision.bookmarks
+            if list(revision.bookmarks) != last:
+                bookmarks[name, space.space] = list(revision.bookmarks)
             if revision.outdated is not None:
                 partly.append(revision.outdated.with_columns(space=pl.lit(space.space)))
             elif space.space in reusable:
@@ -183,7 +183,8 @@ class Deriver:
         if partly:
             self.tables.delete(name, pl.concat(partly))
         self.tables.insert(name, _validated(stage, rows))
-        self.tables.set_bookmarks(name, bookmarks)
+        self.tables.set_bookmarks(bookmarks)
+        self.bookmarks |= bookmarks
         among.drop(name)
 
     def _derive_months(self, stage: Stage, parts: Sequence[StalePart]) -> None:

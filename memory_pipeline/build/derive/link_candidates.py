@@ -16,9 +16,8 @@ def spaces_to_link(deriver: Deriver) -> Iterator[tuple[Space, bool]]:
     behind = {part.space for part in deriver.stale(STAGES["links"].upstream)}
     afresh = {part.space: not part.after for part in deriver.stale(["links"]) if part.space not in behind}
     for spaces in deriver.spaces(list(afresh)) if afresh else ():
-        marked = deriver.tables.bookmarks("links", spaces.names)
         for space in spaces.each():
-            space.bookmarks = marked.get(space.space, [])
+            space.bookmarks = deriver.bookmarks.get(("links", space.space), [])
             yield space, afresh[space.space]
 
 

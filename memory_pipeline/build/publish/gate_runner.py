@@ -20,9 +20,11 @@ def check(deriver: Deriver, names: Collection[str]) -> list[Offence]:
     A space's table that passed is not read again until its rows, those upstream or the gates' logic change.
     """
     owed: dict[str, dict[str, str]] = defaultdict(dict)  # by space and table, the digest to record
+    passed = set(deriver.tables.query("SELECT * FROM checked WHERE list_contains(?, name)", list(names)).iter_rows())
     for name in gates.CHECKED_TABLES.intersection(names):
-        for space, digest in _unchecked(deriver, name).items():
-            owed[space][name] = digest
+        for space, digest in _digests(deriver, name).items():
+            if (name, space, digest) not in passed:
+                owed[space][name] = digest
     offences, done = [], 0
     for batch in deriver.spaces(sorted(owed)) if owed else ():
         progress.advance("gates", done, len(owed))
@@ -37,9 +39,7 @@ def check(deriver: Deriver, names: Collection[str]) -> list[Offence]:
             if (name, space) not in refused
         ]
         results = pl.DataFrame(clean, dict.fromkeys(("name", "space", "digest"), pl.String), orient="row")
-        with deriver.tables.transaction():
-            deriver.tables.delete("checked", results.select("name", "space"))
-            deriver.tables.insert("checked", results)
+        deriver.tables.upsert("checked", results, "name", "space")
         offences += found
         done += len(batch.names)
     progress.advance("gates", done, len(owed))
@@ -62,13 +62,12 @@ def check_extra(deriver: Deriver) -> list[Offence]:
     return offences
 
 
-def _unchecked(deriver: Deriver, name: str) -> dict[str, str]:
+def _digests(deriver: Deriver, name: str) -> dict[str, str]:
+    """For each space, of all that the gates' verdict on this table depends on."""
     read = [*ancestors(name), name]
     logic = gates.fingerprint(), deriver.fingerprints[name]
     rows = [deriver.digests(each) for each in read]
-    passed = dict(deriver.tables.query("SELECT space, digest FROM checked WHERE name = ?", name).iter_rows())
     # A space that is only partly derived can't be published, and its tables need not agree yet.
     unfinished = {part.space for part in deriver.stale(read)}
     spaces = {space for each in rows for space in each} - unfinished
-    digests = {space: derive_id("", logic, *(each.get(space) for each in rows)) for space in spaces}
-    return {space: digest for space, digest in digests.items() if passed.get(space) != digest}
+    return {space: derive_id("", logic, *(each.get(space) for each in rows)) for space in spaces}
