@@ -11,7 +11,7 @@ from datetime import date, datetime, timedelta
 from functools import wraps
 from itertools import groupby
 from operator import attrgetter
-from typing import TypeVar
+from typing import Any, TypeVar
 from weakref import WeakKeyDictionary
 
 import polars as pl
@@ -102,8 +102,23 @@ def once_per_known(derive: Callable[[Known], Result]) -> Callable[[Known], Resul
 
 @once_per_known
 def read_remarks(known: Known) -> list[Remark]:
-    """In the order said. Of older messages, only those are read that may tell an episode or move a loop."""
+    """In the order said."""
     claimed = _by_message(known)
+    remarks: list[Remark] = []
+    for id, previous_id, text, author, *where_and_when in _messages_to_read(known, claimed):
+        told = _from_claims(claimed[id], author) if id in claimed else []
+        if text and (len(told) != 1 or len(told[0].quote) < len(text)):
+            told = _join_sequels(text, [*told, *_unclaimed(id, text, told, author, *where_and_when)])
+        for remark in told:
+            if remarks and remarks[-1].evidence_id == previous_id and _only_corrects(remark, remarks[-1]):
+                remarks[-1].correction, remarks[-1].known_from = remark, max(remark.known_from, remarks[-1].known_from)
+            elif remark.parsed.clauses and not _is_draft(remark.statements):
+                remarks.append(remark)
+    return remarks
+
+
+def _messages_to_read(known: Known, claimed: dict[str, list[Statement]]) -> Iterator[tuple[Any, ...]]:
+    """Of older messages, only those that may tell an episode or move a loop. A long one comes without its text."""
     eventful = [id for id, statements in claimed.items() if any(map(_is_eventful, statements))]
     own_words = (
         (pl.col("role") == Source.USER.value)
@@ -118,18 +133,7 @@ def read_remarks(known: Known) -> list[Remark]:
         tells = pl.col("text").str.contains(any_of(_TELLING)) & ~pl.col("text").str.contains(_ONE_QUESTION)
         is_recent = pl.int_range(pl.len()) >= pl.len() - READ_IN_FULL
         messages = messages.filter(is_recent | pl.col("id").is_in(eventful) | tells)
-    remarks: list[Remark] = []
-    rows = messages.select("id", "previous", pl.when(own_words).then("text"), "author", *WHERE_AND_WHEN)
-    for id, previous_id, text, author, *where_and_when in rows.iter_rows():
-        told = _from_claims(claimed[id], author) if id in claimed else []
-        if text and (len(told) != 1 or len(told[0].quote) < len(text)):
-            told = _join_sequels(text, [*told, *_unclaimed(id, text, told, author, *where_and_when)])
-        for remark in told:
-            if remarks and remarks[-1].evidence_id == previous_id and _only_corrects(remark, remarks[-1]):
-                remarks[-1].correction, remarks[-1].known_from = remark, max(remark.known_from, remarks[-1].known_from)
-            elif remark.parsed.clauses and not _is_draft(remark.statements):
-                remarks.append(remark)
-    return remarks
+    return messages.select("id", "previous", pl.when(own_words).then("text"), "author", *WHERE_AND_WHEN).iter_rows()
 
 
 def _is_eventful(statement: Statement) -> bool:
