@@ -7,8 +7,8 @@ from memory_pipeline import progress
 from memory_pipeline.read.view import View
 from memory_pipeline.schema.ledger import Backtest, Leak, Ledger, LedgerEntry, Score
 from memory_pipeline.schema.reflection import Forecast
-from memory_pipeline.stages.reflection.following import follow_plans
 from memory_pipeline.stages.reflection.forecasts import Result, find_results, make_forecasts
+from memory_pipeline.stages.reflection.plan_tracking import follow_plans
 from memory_pipeline.store.ledger import Mark, Record
 
 MOST_REPLAYED = 50

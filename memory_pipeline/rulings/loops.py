@@ -5,8 +5,8 @@ from memory_pipeline.read.view import View
 from memory_pipeline.rulings.record import log_ruling
 from memory_pipeline.schema.enums import Action
 from memory_pipeline.schema.reflection import Loop, LoopState
-from memory_pipeline.stages.reflection.following import follow_plans
 from memory_pipeline.stages.reflection.loops import closed_by
+from memory_pipeline.stages.reflection.plan_tracking import follow_plans
 from memory_pipeline.store.home import Home
 
 ENDINGS = (LoopState.RESOLVED, LoopState.ABANDONED)

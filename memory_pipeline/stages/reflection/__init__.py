@@ -1,7 +1,7 @@
 """Reflection: pure functions of what one space knew at one time. They count episodes, and stop at depth 1.
 
-`remarks` chooses the sentences, and `parsing` reads each with the `lexicon`. `episodes` and `plans` are built on those,
-and the features on them in turn. No feature reads another's rows.
+`input_sentences` chooses the sentences, and `parsing` reads each with the `lexicon`. Episodes and plans are built on
+those, and the features on them in turn. No feature reads another's rows.
 """
 
 from memory_pipeline import dates

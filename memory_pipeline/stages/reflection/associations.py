@@ -9,12 +9,12 @@ from typing import NamedTuple
 from memory_pipeline.schema.columns import derive_id
 from memory_pipeline.schema.enums import Kind
 from memory_pipeline.schema.reflection import Association
-from memory_pipeline.stages.reflection.clauses import Phrase, spell
+from memory_pipeline.stages.reflection.clause_words import Phrase, spell
 from memory_pipeline.stages.reflection.cues import Cue
-from memory_pipeline.stages.reflection.days import DAY
 from memory_pipeline.stages.reflection.episodes import Telling, read_tellings
-from memory_pipeline.stages.reflection.remarks import Remark, read_remarks
-from memory_pipeline.stages.reflection.rows import grounds, shorten, templates
+from memory_pipeline.stages.reflection.input_sentences import Remark, read_remarks
+from memory_pipeline.stages.reflection.named_dates import DAY
+from memory_pipeline.stages.reflection.shared_columns import grounds, shorten, templates
 from memory_pipeline.stages.reflection_input import Known
 from memory_pipeline.text.languages import is_han
 

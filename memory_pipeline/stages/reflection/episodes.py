@@ -10,12 +10,12 @@ from memory_pipeline.judges.labels import Trait
 from memory_pipeline.schema.enums import Kind, Timing
 from memory_pipeline.schema.evidence import local_time
 from memory_pipeline.schema.reflection import Circumstance
-from memory_pipeline.stages.reflection.clauses import Clause, Phrase
+from memory_pipeline.stages.reflection.clause_meaning import OPENING, Update
+from memory_pipeline.stages.reflection.clause_words import Clause, Phrase
 from memory_pipeline.stages.reflection.cues import Cue
-from memory_pipeline.stages.reflection.days import DAY, Days, happened_on
+from memory_pipeline.stages.reflection.input_sentences import Remark, once_per_known, read_remarks
 from memory_pipeline.stages.reflection.lexicon import Word
-from memory_pipeline.stages.reflection.remarks import Remark, once_per_known, read_remarks
-from memory_pipeline.stages.reflection.updates import OPENING, Update
+from memory_pipeline.stages.reflection.named_dates import DAY, Days, happened_on
 from memory_pipeline.stages.reflection_input import Known
 from memory_pipeline.text.languages import is_han
 

@@ -8,12 +8,12 @@ from typing import NamedTuple
 
 from memory_pipeline.schema.columns import derive_id
 from memory_pipeline.schema.reflection import ENOUGH_EPISODES, Forecast, LoopState
-from memory_pipeline.stages.reflection.days import happened_on
-from memory_pipeline.stages.reflection.following import follow_plans
+from memory_pipeline.stages.reflection.clause_meaning import Update
+from memory_pipeline.stages.reflection.input_sentences import Remark, once_per_known
+from memory_pipeline.stages.reflection.named_dates import happened_on
+from memory_pipeline.stages.reflection.plan_tracking import follow_plans
 from memory_pipeline.stages.reflection.plans import Mention, Plan
-from memory_pipeline.stages.reflection.remarks import Remark, once_per_known
-from memory_pipeline.stages.reflection.rows import evidence_ids, grounds, shorten, templates
-from memory_pipeline.stages.reflection.updates import Update
+from memory_pipeline.stages.reflection.shared_columns import evidence_ids, grounds, shorten, templates
 from memory_pipeline.stages.reflection_input import Known
 
 MOST_COMPARED = 50  # the latest

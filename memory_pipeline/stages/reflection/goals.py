@@ -3,9 +3,9 @@
 from collections.abc import Iterator, Sequence, Set
 from typing import NamedTuple
 
-from memory_pipeline.stages.reflection.clauses import Clause, Phrase
+from memory_pipeline.stages.reflection.clause_meaning import Update
+from memory_pipeline.stages.reflection.clause_words import Clause, Phrase
 from memory_pipeline.stages.reflection.lexicon import Word
-from memory_pipeline.stages.reflection.updates import Update
 from memory_pipeline.text.languages import is_han
 
 _PHRASES = 2  # further phrases tell where and with whom

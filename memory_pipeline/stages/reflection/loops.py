@@ -5,11 +5,11 @@ from datetime import datetime, timedelta
 
 from memory_pipeline.schema.evidence import Ruling
 from memory_pipeline.schema.reflection import OPEN_STATES, Loop, LoopState
-from memory_pipeline.stages.reflection.days import DAY
-from memory_pipeline.stages.reflection.following import follow_plans
+from memory_pipeline.stages.reflection.input_sentences import local_day
+from memory_pipeline.stages.reflection.named_dates import DAY
+from memory_pipeline.stages.reflection.plan_tracking import follow_plans
 from memory_pipeline.stages.reflection.plans import Plan, has_faded
-from memory_pipeline.stages.reflection.remarks import local_day
-from memory_pipeline.stages.reflection.rows import about, grounds, shorten, templates
+from memory_pipeline.stages.reflection.shared_columns import about, grounds, shorten, templates
 from memory_pipeline.stages.reflection_input import Known
 
 

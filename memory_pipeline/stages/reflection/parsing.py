@@ -4,10 +4,10 @@ from functools import lru_cache
 from itertools import pairwise
 from typing import NamedTuple
 
-from memory_pipeline.stages.reflection.clauses import Clause, Draft
+from memory_pipeline.stages.reflection.clause_meaning import CLOSING, OPENING, Sense, Update
+from memory_pipeline.stages.reflection.clause_words import Clause, Draft
 from memory_pipeline.stages.reflection.cues import Cue
 from memory_pipeline.stages.reflection.lexicon import Definition, load_lexicon
-from memory_pipeline.stages.reflection.updates import CLOSING, OPENING, Sense, Update
 from memory_pipeline.text.clauses import Joint
 
 LONGEST_SENTENCE = 600  # characters; the rest is not read

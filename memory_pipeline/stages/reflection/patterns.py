@@ -6,11 +6,17 @@ from typing import Any
 
 from memory_pipeline.schema.columns import derive_id
 from memory_pipeline.schema.reflection import ENOUGH_EPISODES, Circumstance, Pattern
-from memory_pipeline.stages.reflection.clauses import spell
+from memory_pipeline.stages.reflection.clause_words import spell
 from memory_pipeline.stages.reflection.effects import FEWEST_EPISODES, Effect, find_effects
 from memory_pipeline.stages.reflection.episodes import Activity, Episode, find_episodes, read_tellings
-from memory_pipeline.stages.reflection.remarks import Remark
-from memory_pipeline.stages.reflection.rows import english_templates, evidence_ids, grounds, shorten, templates
+from memory_pipeline.stages.reflection.input_sentences import Remark
+from memory_pipeline.stages.reflection.shared_columns import (
+    english_templates,
+    evidence_ids,
+    grounds,
+    shorten,
+    templates,
+)
 from memory_pipeline.stages.reflection_input import Known
 
 _SAME_EPISODES = 0.8  # an activity that shares this much with a commoner one is that one, by another word

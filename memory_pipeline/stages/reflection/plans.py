@@ -6,10 +6,10 @@ from typing import NamedTuple
 
 from memory_pipeline.schema.evidence import Ruling, Span
 from memory_pipeline.schema.reflection import LoopState
-from memory_pipeline.stages.reflection.days import Deadline
+from memory_pipeline.stages.reflection.clause_meaning import OPENING, Sense, Update
 from memory_pipeline.stages.reflection.goals import Goal
-from memory_pipeline.stages.reflection.remarks import Remark
-from memory_pipeline.stages.reflection.updates import OPENING, Sense, Update
+from memory_pipeline.stages.reflection.input_sentences import Remark
+from memory_pipeline.stages.reflection.named_dates import Deadline
 
 FADES_AFTER = timedelta(days=90)
 FADES_AFTER_DEADLINE = timedelta(days=30)

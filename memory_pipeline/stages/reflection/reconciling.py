@@ -11,15 +11,15 @@ from memory_pipeline.schema.enums import Source
 from memory_pipeline.schema.evidence import OWNER
 from memory_pipeline.schema.reflection import Bearing, Circumstance, Reconciliation
 from memory_pipeline.schema.times import from_micros
-from memory_pipeline.stages.reflection.clauses import Clause
+from memory_pipeline.stages.reflection.agent_notes import AGENT, find_contradictions, read_notes
+from memory_pipeline.stages.reflection.clause_meaning import OPENING
+from memory_pipeline.stages.reflection.clause_words import Clause
 from memory_pipeline.stages.reflection.cues import Cue
 from memory_pipeline.stages.reflection.episodes import TIMES_OF_DAY, Telling, read_tellings, tell
+from memory_pipeline.stages.reflection.input_sentences import WHERE_AND_WHEN, Remark, read_standing_claims
 from memory_pipeline.stages.reflection.lexicon import Word
-from memory_pipeline.stages.reflection.notes import AGENT, find_contradictions, read_notes
 from memory_pipeline.stages.reflection.parsing import LONGEST_SENTENCE, parse_sentence
-from memory_pipeline.stages.reflection.remarks import WHERE_AND_WHEN, Remark, read_standing_claims
-from memory_pipeline.stages.reflection.rows import evidence_ids, shorten, templates
-from memory_pipeline.stages.reflection.updates import OPENING
+from memory_pipeline.stages.reflection.shared_columns import evidence_ids, shorten, templates
 from memory_pipeline.stages.reflection_input import Known
 from memory_pipeline.text.languages import is_han
 

@@ -11,15 +11,15 @@ from memory_pipeline.schema.columns import derive_id
 from memory_pipeline.schema.enums import Action
 from memory_pipeline.schema.evidence import Ruling
 from memory_pipeline.schema.reflection import LoopState
-from memory_pipeline.stages.reflection.clauses import Clause
+from memory_pipeline.stages.reflection.clause_meaning import CLOSING, OPENING, Update
+from memory_pipeline.stages.reflection.clause_words import Clause
 from memory_pipeline.stages.reflection.cues import Cue
-from memory_pipeline.stages.reflection.days import DAY, happened_on, named_deadline
 from memory_pipeline.stages.reflection.goals import Goal
+from memory_pipeline.stages.reflection.input_sentences import Remark, once_per_known, read_remarks
 from memory_pipeline.stages.reflection.lexicon import load_lexicon
-from memory_pipeline.stages.reflection.openings import clauses_of, is_firm
+from memory_pipeline.stages.reflection.named_dates import DAY, happened_on, named_deadline
+from memory_pipeline.stages.reflection.plan_openings import clauses_of, is_firm
 from memory_pipeline.stages.reflection.plans import OPENS, Plan, has_faded
-from memory_pipeline.stages.reflection.remarks import Remark, once_per_known, read_remarks
-from memory_pipeline.stages.reflection.updates import CLOSING, OPENING, Update
 from memory_pipeline.stages.reflection_input import Known
 
 _REMEMBERED_FOR = timedelta(days=365)  # so long after its last mention, a plan can still be closed

@@ -6,9 +6,9 @@ Nothing here parses. A word that the language files don't list is taken for the 
 from itertools import chain, pairwise, starmap
 from typing import NamedTuple
 
+from memory_pipeline.stages.reflection.clause_meaning import Sense, Update, make_sense
 from memory_pipeline.stages.reflection.cues import Cue
 from memory_pipeline.stages.reflection.lexicon import Definition, Word, load_lexicon
-from memory_pipeline.stages.reflection.updates import Sense, Update, make_sense
 from memory_pipeline.text.languages import is_han
 
 Phrase = tuple[Word, ...]

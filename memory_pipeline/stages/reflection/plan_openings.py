@@ -6,13 +6,13 @@ from functools import lru_cache
 from memory_pipeline.judges.labels import Trait, Use
 from memory_pipeline.judges.words import judge_by_words
 from memory_pipeline.schema.enums import Kind
-from memory_pipeline.stages.reflection.clauses import Clause
+from memory_pipeline.stages.reflection.clause_meaning import CLOSING, Update
+from memory_pipeline.stages.reflection.clause_words import Clause
 from memory_pipeline.stages.reflection.cues import Cue
-from memory_pipeline.stages.reflection.days import DAY, Deadline, named_deadline, since_last_such_date
 from memory_pipeline.stages.reflection.goals import Goal
+from memory_pipeline.stages.reflection.input_sentences import Remark
+from memory_pipeline.stages.reflection.named_dates import DAY, Deadline, named_deadline, since_last_such_date
 from memory_pipeline.stages.reflection.parsing import LONGEST_SENTENCE, names_a_limit
-from memory_pipeline.stages.reflection.remarks import Remark
-from memory_pipeline.stages.reflection.updates import CLOSING, Update
 
 _SPEAK_FOR_THEMSELVES = frozenset({Update.PLAN, Update.WAIT, Update.BLOCK, Update.POSTPONE, Update.DROP})
 _ABOUT_A_LOOP = _SPEAK_FOR_THEMSELVES | {Update.PROMISE}

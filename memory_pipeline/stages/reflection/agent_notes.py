@@ -11,9 +11,9 @@ from memory_pipeline.schema.enums import Origin, Timing
 from memory_pipeline.schema.evidence import OWNER, Message
 from memory_pipeline.schema.frames import from_frame
 from memory_pipeline.stages.reflection.cues import Cue
+from memory_pipeline.stages.reflection.input_sentences import Remark, read_standing_claims
 from memory_pipeline.stages.reflection.lexicon import in_first_person
 from memory_pipeline.stages.reflection.parsing import parse_sentence
-from memory_pipeline.stages.reflection.remarks import Remark, read_standing_claims
 from memory_pipeline.stages.reflection_input import Known
 from memory_pipeline.stages.topics import file_under_topics
 from memory_pipeline.text.sentences import sentence_spans

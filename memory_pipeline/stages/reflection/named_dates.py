@@ -5,11 +5,11 @@ from functools import lru_cache
 from typing import Literal, NamedTuple
 
 from memory_pipeline.dates import Period, resolve
-from memory_pipeline.stages.reflection.clauses import Clause
+from memory_pipeline.stages.reflection.clause_meaning import Update
+from memory_pipeline.stages.reflection.clause_words import Clause
 from memory_pipeline.stages.reflection.cues import Cue
+from memory_pipeline.stages.reflection.input_sentences import Remark
 from memory_pipeline.stages.reflection.parsing import LONGEST_SENTENCE
-from memory_pipeline.stages.reflection.remarks import Remark
-from memory_pipeline.stages.reflection.updates import Update
 
 Lean = Literal["past", "future"] | None
 DAY = timedelta(days=1)

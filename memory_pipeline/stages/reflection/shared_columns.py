@@ -5,8 +5,8 @@ from datetime import datetime
 from typing import Any, TypedDict
 
 from memory_pipeline.schema.evidence import OWNER
+from memory_pipeline.stages.reflection.input_sentences import Remark
 from memory_pipeline.stages.reflection.lexicon import SUBJECT
-from memory_pipeline.stages.reflection.remarks import Remark
 from memory_pipeline.stages.reflection_input import Known
 from memory_pipeline.stages.sensitivity import is_sensitive, says_something_sensitive
 from memory_pipeline.text import languages
