@@ -30,6 +30,7 @@ _GIVING_UP = frozenset({Cue.DROPPED, Cue.CEASED, Cue.REFUSAL, Cue.AFTER_ALL, Cue
 _ACTORS = frozenset({Cue.SELF, Cue.OTHER, Cue.YOU, Cue.ANAPHOR, Cue.THING})
 
 _PLAIN, _AFTER_NOT, _AFTER_NOT_YET = range(3)
+_DENIALS = {Cue.NOT: _AFTER_NOT, Cue.NOT_YET: _AFTER_NOT_YET, Cue.OMITTED: _AFTER_NOT_YET}
 
 # A cue's update when it is plain, after "not", and after "not yet".
 _UPDATES: dict[Cue, tuple[Update | None, Update | None, Update | None]] = {
@@ -43,7 +44,7 @@ _UPDATES: dict[Cue, tuple[Update | None, Update | None, Update | None]] = {
     Cue.POSTPONED: (Update.POSTPONE, None, None),
     Cue.FINISHED: (Update.FINISH, Update.NOT_DONE, Update.NOT_DONE),
     Cue.REPLIED: (Update.ARRIVE, Update.WAIT, Update.WAIT),
-    Cue.ANSWERED: (Update.ARRIVE, Update.ARRIVE, Update.NOT_DONE),
+    Cue.ANSWERED: (Update.ARRIVE, Update.ARRIVE, Update.WAIT),
     Cue.DROPPED: (Update.DROP, None, None),
 }
 
@@ -68,7 +69,7 @@ def make_sense(cues: tuple[Cue, ...]) -> Sense:
     first_not = next((index for index, cue in enumerate(cues) if cue in (Cue.NOT, Cue.NOT_YET)), len(cues))
     plain, denied = cues[:first_not], cues[first_not:]
     troubled = Cue.TROUBLE in plain and Cue.MENDED not in plain[: plain.index(Cue.TROUBLE)]
-    denies_outcome = Cue.FINE in denied or Cue.TROUBLE in denied or Cue.OMITTED in denied
+    denies_outcome = Cue.FINE in denied or Cue.TROUBLE in denied
     impersonal, update = actors[-1] in (Cue.THING, Cue.ANAPHOR), _update(cues, present)
     if impersonal and Cue.WEAK_PROMISE in denied and update is Update.DROP:
         update = None  # "It won't be easy"
@@ -79,7 +80,7 @@ def make_sense(cues: tuple[Cue, ...]) -> Sense:
     return Sense(
         cues=present,
         update=update,
-        went_wrong=(troubled or misfired or Cue.FINE in denied) and Cue.HEDGE not in present,
+        went_wrong=troubled or misfired or Cue.FINE in denied,
         not_done=Cue.OMITTED in plain or (bool(denied) and not denies_outcome),
         misfired=misfired,
         only_declines=update is Update.DROP and present.isdisjoint(_GIVING_UP),
@@ -91,10 +92,7 @@ def make_sense(cues: tuple[Cue, ...]) -> Sense:
 
 def _has_no_end(cues: tuple[Cue, ...]) -> bool:
     """ "I have to admit" and "I want to stay positive", but not "I plan to build a shed to keep tools in"."""
-    pairs = set(pairwise(cue for cue in cues if cue is not Cue.PAST))
-    intended = {after for before, after in pairs if before in _UPDATES}
-    if (Cue.BEGIN, Cue.MUSING) in pairs:
-        return True  # "I started going to the gym"
+    intended = {after for before, after in pairwise(cue for cue in cues if cue is not Cue.PAST) if before in _UPDATES}
     return Cue.IDLE in intended or (Cue.LASTING in intended and Cue.TIME not in cues)
 
 
@@ -102,31 +100,18 @@ def _update(cues: tuple[Cue, ...], present: frozenset[Cue]) -> Update | None:
     """The first cue that updates a loop decides: "I gave up on my plan to", but "I plan to give up"."""
     denial = _PLAIN
     for index, cue in enumerate(cues):
+        rest = cues[index + 1 :]
         if cue is Cue.HEDGE:
             return None
-        if cue is Cue.CEASED:
-            return Update.PROGRESS if Cue.BLOCKED in present else Update.DROP
-        if cue is Cue.REFUSAL and Cue.PAST in cues[index:] and Cue.TROUBLE not in present:
-            return Update.DROP  # 不……了
-        if cue in (Cue.ANSWERED, Cue.REPLIED) and Cue.CHASED in cues[: index + 3]:
-            continue  # "I asked for a reply", "I got nervous"
-        if cue is Cue.PROGRESS and cues[index + 1 : index + 2] == (Cue.FINISHED,):
-            return Update.PROGRESS  # "I'm halfway done"
-        if cue is Cue.OMITTED and not {Cue.DROPPED, Cue.FINISHED}.isdisjoint(cues[index:]):
-            return Update.NOT_DONE  # "I forgot to cancel it"
-        if cue in (Cue.NOT, Cue.NOT_YET):
-            denial = max(denial, _AFTER_NOT if cue is Cue.NOT else _AFTER_NOT_YET)
-        elif cue in _UPDATES and Cue.DROPPED in (rest := cues[index + 1 :]) and (denial or Cue.PAST in rest):
-            continue  # "I won't give up", "It got cancelled"
-        elif cue is Cue.ANSWERED and denial and Cue.REPLIED in cues[index:]:
-            continue  # "I haven't got a reply"
-        elif cue is Cue.DUTY and not denial and Cue.WAIT in cues[index + 1 : index + 3]:
-            return Update.WAIT  # "They are supposed to get back to me"
-        elif cue in _UPDATES:
-            return Update.DROP if denial and Cue.CEASED in present and cue is not Cue.BLOCKED else _UPDATES[cue][denial]
+        if cue is Cue.CEASED or (cue is Cue.REFUSAL and Cue.PAST in rest):  # 不……了
+            return Update.DROP
+        if cue in _DENIALS:
+            denial = max(denial, _DENIALS[cue])
+        elif cue in _UPDATES and not (Cue.DROPPED in rest and (denial or Cue.PAST in rest)):  # not "It got cancelled"
+            return _UPDATES[cue][denial]
     if denial == _AFTER_NOT and Cue.AFTER_ALL in present and Cue.PAST not in present:
         return Update.DROP
-    if denial or Cue.OMITTED in present:
+    if denial:
         return Update.NOT_DONE
     if Cue.PROGRESS in present:
         return Update.PROGRESS

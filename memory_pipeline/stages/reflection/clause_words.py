@@ -71,6 +71,8 @@ class Draft:
 
     def end_characters(self) -> None:
         run, self.characters = self.characters, ""
+        if not run:
+            return
         if not (self.phrases or self.phrase):
             self.cues.append(_THING)
         if len(run) == 1:

@@ -23,7 +23,7 @@ TIMES_OF_DAY = (Cue.MORNING, Cue.AFTERNOON, Cue.EVENING)
 _ECHO = timedelta(days=2)  # for so long, a telling without a date is taken for the same occasion
 _LATELY = timedelta(days=30)
 _LOOK_BACK = 50  # episodes of one activity
-_ANCHORS = frozenset({Cue.TIME, Cue.AGAIN, Cue.JUST, Cue.OMITTED})  # they tie a sentence to one occasion
+_NOTABLE = frozenset({Cue.TODAY, Cue.AGAIN, Cue.OMITTED})  # whatever such a sentence names may be what recurs
 _CALLED_OFF = frozenset({Update.BLOCK, Update.POSTPONE, Update.DROP})
 
 
@@ -85,8 +85,6 @@ def _tells_of_an_occasion(remark: Remark) -> bool:
         return False
     if any(s.timing is Timing.OCCASION or s.kind is Kind.EVENT for s in remark.statements):
         return True
-    if any(s.timing is Timing.FUTURE for s in remark.statements):
-        return False
     # Without the extractor's word for it, it takes two signs.
     notable = Cue.TODAY in cues or Cue.AGAIN in cues
     notable = notable and any(c.sense.not_done or any(word.listed for word in c.words) for c in remark.parsed.clauses)
@@ -123,41 +121,32 @@ def _time_of_day(remark: Remark) -> str | None:
 def _activities(remark: Remark) -> Iterator[tuple[Word, Phrase, bool]]:
     parsed = remark.parsed
     seen: set[str] = set()
-    anchored = (
-        parsed.went_wrong or remark.shows(Trait.WENT_WELL, Trait.WENT_BADLY) or not parsed.cues.isdisjoint(_ANCHORS)
-    )
+    is_notable = remark.went_wrong or not parsed.cues.isdisjoint(_NOTABLE)
+    is_anchored = is_notable or not parsed.cues.isdisjoint((Cue.TIME, Cue.JUST)) or remark.shows(Trait.WENT_WELL)
     for clause in parsed.clauses:
         sense = clause.sense
-        called_off = clause.update in _CALLED_OFF and not sense.impersonal
-        skipped = called_off and clause.update is Update.DROP and not sense.cues.isdisjoint((Cue.AGAIN, Cue.TODAY))
-        if clause.update in OPENING or (called_off and not skipped) or sense.hedged:
+        if clause.update in OPENING or sense.hedged:
             return
-        happened = (
-            Cue.PAST in sense.cues
-            or sense.went_wrong
-            or (anchored and (clause is parsed.clauses[0] or Cue.TODAY in sense.cues))
-        )
-        if happened and not sense.theirs and Cue.NOT_YET not in sense.cues:
-            for word, phrase in _heads(clause, with_any_noun=(anchored and not seen) or Cue.OMITTED in sense.cues):
-                if not word.broad and not word.name and word.term not in seen:
-                    seen.add(word.term)
-                    yield word, phrase, (sense.not_done and not sense.misfired) or skipped
+        if sense.theirs or not (Cue.PAST in sense.cues or is_notable or (is_anchored and clause is parsed.clauses[0])):
+            continue
+        is_called_off = clause.update in _CALLED_OFF and not sense.impersonal
+        nouns = len(clause.phrases) if is_notable else int(is_anchored and not seen)
+        for word, phrase in _heads(clause, nouns):
+            if not word.broad and not word.name and word.term not in seen:
+                seen.add(word.term)
+                yield word, phrase, (sense.not_done and not sense.misfired) or is_called_off
 
 
-def _heads(clause: Clause, *, with_any_noun: bool) -> Iterator[tuple[Word, Phrase]]:
-    """The verb, any word that is known as an activity, and the head of the first phrase."""
+def _heads(clause: Clause, nouns: int) -> Iterator[tuple[Word, Phrase]]:
+    """The verb, any word that is known as an activity, and the heads of the first so many phrases."""
     if clause.verb:
         yield clause.verb, (clause.verb,)
-    # A lone Chinese character before the object is its verb.
-    foremost = next((phrase for phrase in clause.phrases if len(phrase[-1].surface) > 1 or not phrase[-1].broad), None)
-    chinese = (foremost, *clause.phrases[-1:])  # there the object comes last
-    for phrase in clause.phrases:
-        nouns = (word for word in reversed(phrase) if word is phrase[-1] or not word.participle)  # "a gaming system"
-        head = next((word for word in nouns if not word.broad), None)
+    for index, phrase in enumerate(clause.phrases):
+        head = next((word for word in reversed(phrase) if not word.broad), None)
         for word in phrase:
             if word.listed:
                 yield word, (word,)
-            elif with_any_noun and (phrase in chinese if is_han(word.surface) else phrase is foremost and word is head):
+            elif nouns and (any(is_han(each.surface) for each in phrase) or (index < nouns and word is head)):
                 yield word, phrase
 
 

@@ -1,6 +1,6 @@
 """What a plan is about, and whether a later clause is about the same."""
 
-from collections.abc import Iterator, Sequence, Set
+from collections.abc import Iterator, Set
 from typing import NamedTuple
 
 from memory_pipeline.stages.reflection.clause_meaning import Update
@@ -20,28 +20,15 @@ class Goal(NamedTuple):
 
     @classmethod
     def of(cls, clause: Clause) -> "Goal":
-        return cls._of(clause.verb, clause.phrases[:_PHRASES], clause.words)
-
-    @classmethod
-    def of_wait(cls, clause: Clause, sentence: Sequence[Clause]) -> "Goal":
-        """Who is to answer may be named anywhere: "I interviewed at Acme and am waiting for an offer"."""
-        own = cls.of(clause)
-        if not own.telling:
-            own = next((goal for goal in map(cls.of, sentence) if goal.telling), own)
-        names = [p for each in sentence for p in each.phrases if p not in own.phrases and any(w.name for w in p)]
-        goal = cls._of(clause.verb, (*own.phrases, names[0]), ()) if names else own
-        return goal._replace(things=goal.telling or goal.things)  # an answer seldom calls itself "the answer"
-
-    @classmethod
-    def _of(cls, verb: Word | None, phrases: tuple[Phrase, ...], otherwise: Sequence[Word]) -> "Goal":
-        words = [word for phrase in phrases for word in phrase] or [*otherwise]
+        verb, phrases = clause.verb, clause.phrases[:_PHRASES]
+        words = [word for phrase in phrases for word in phrase] or [*clause.words]
         telling = frozenset([word.term for word in words if not word.broad])
-        while telling and not verb and words[0].broad and is_han(words[0].surface) and words[1].broad:
-            del words[0]  # 自学吉他
         if telling and not verb and words[0].broad and is_han(words[0].surface):
             verb = words.pop(0)  # 学吉他
+        # An answer seldom calls itself "the answer".
+        things = telling if telling and clause.update is Update.WAIT else frozenset([word.term for word in words])
         characters = frozenset("".join([term for term in telling if is_han(term)]))
-        return cls(verb.term if verb else None, frozenset([word.term for word in words]), telling, characters, phrases)
+        return cls(verb.term if verb else None, things, telling, characters, phrases)
 
     @property
     def keys(self) -> frozenset[str]:
@@ -64,14 +51,21 @@ class Goal(NamedTuple):
         foremost = {word.term for word in (*([clause.verb] if clause.verb else ()), *next(objects, clause.words))}
         if foremost.isdisjoint(self.things) and foremost.isdisjoint(self.characters):
             return False
+        ours, theirs = (_names(phrases) for phrases in (self.phrases, clause.phrases))
+        if ours and theirs and ours.isdisjoint(terms) and theirs.isdisjoint(self.things):
+            return False  # a refund from one shop is not that from another
         # The Globex offer is not the Initech offer, nor is ticket 41 ticket 42.
-        ours = {kind for phrase in self.phrases for kind in _differences(phrase, terms)}
-        return not any(kind in ours for phrase in clause.phrases for kind in _differences(phrase, self.things))
+        kinds = {kind for phrase in self.phrases for kind in _differences(phrase, terms)}
+        return not any(kind in kinds for phrase in clause.phrases for kind in _differences(phrase, self.things))
 
     def _only_leads_on(self, word: Word, clause: Clause) -> bool:
         """ "I got the job at Globex" is about Globex."""
         is_answer = clause.update is Update.ARRIVE and not clause.sense.theirs and word.term not in self.things
-        return word.participle or word.term == self.verb or (is_answer and word.broad)
+        return word.term == self.verb or (is_answer and word.broad)
+
+
+def _names(phrases: tuple[Phrase, ...]) -> set[str]:
+    return {word.term for phrase in phrases for word in phrase if word.name}
 
 
 def _differences(phrase: Phrase, known: Set[str]) -> Iterator[tuple[bool, bool]]:

@@ -77,7 +77,6 @@ class Lexicon:
         for verb, particle in map(str.split, _listed("separable")):
             self._particles[verb].add(particle)
         self._object_starts = set(_listed("object_starts"))
-        self._numerals, self._counters = set(_listed("numerals")), set(_listed("counters"))
         self._unlisted = lru_cache(maxsize=1 << 16)(self._define_word)
         defined = [(_phrase_tokens(phrase), definition) for phrase, definition in reversed(self._definitions().items())]
         self._phrases = Phrases(defined)
@@ -100,8 +99,6 @@ class Lexicon:
                 definition = self._number(token, lowered[end])
             elif definition is None and not is_han(token):
                 definition = self._unlisted(token)
-            elif definition is None and token in self._counters and lowered[start - 1] in self._numerals:
-                definition = _SKIPPED
             if definition and start in joints:
                 definition = _joining(definition, joints[start])
             definitions.append((tokens[start], definition))

@@ -11,7 +11,7 @@ from memory_pipeline.stages.reflection.cues import Cue
 from memory_pipeline.stages.reflection.input_sentences import Remark
 from memory_pipeline.stages.reflection.parsing import LONGEST_SENTENCE
 
-Lean = Literal["past", "future"] | None
+Lean = Literal["past", "future"]
 DAY = timedelta(days=1)
 _SEASON = timedelta(days=93)
 _FURTHEST = timedelta(days=3653)  # a date further off is a figure of speech
@@ -46,9 +46,7 @@ def happened_on(remark: Remark) -> Days | None:
 
 def named_deadline(remark: Remark, clause: Clause) -> Deadline | None:
     """The last period that it names and that is not over: "moved from the 3rd to the 10th"."""
-    cues = remark.parsed.cues
-    lean: Lean = "future" if Cue.TIME in clause.sense.cues or Cue.LIMIT in cues or Cue.PAST not in cues else None
-    named = _resolved(remark, lean) if clause.update is Update.POSTPONE else _named(remark, lean)
+    named = _resolved(remark, "future") if clause.update is Update.POSTPONE else _named(remark, "future")
     for days in reversed(named):
         if timedelta(0) < days.end - remark.day < _FURTHEST:
             offset = timedelta(minutes=remark.utc_offset_minutes)
@@ -58,27 +56,16 @@ def named_deadline(remark: Remark, clause: Clause) -> Deadline | None:
     return None
 
 
-def since_last_such_date(remark: Remark) -> timedelta:
-    """How long ago the date that it names was, if it is read as past."""
-    named = _resolved(remark, "past")
-    return remark.day - named[-1].start if named and named[-1].start <= remark.day else timedelta.max
-
-
 def _named(remark: Remark, lean: Lean) -> list[Days]:
     """The topics stage has read a claim's dates already. They serve if they lie on the side that is asked for."""
     if remark.correction and (corrected := _resolved(remark.correction, lean)):
         return corrected
-    if Cue.TIME not in remark.parsed.cues and not any(s.period_start for s in remark.statements):
-        return []
-    if remark.parsed.days_ago is not None and remark.dated and remark.day > date.min:
-        day = remark.day - DAY * remark.parsed.days_ago
-        return [Days(day, day + DAY)]
     stored = [
         Days(remark.day_of(s.period_start), remark.day_of(s.period_end - timedelta.resolution) + DAY)
         for s in remark.statements
         if s.period_start and s.period_end
     ]
-    if lean and stored and all(d.start <= remark.day if lean == "past" else d.end > remark.day for d in stored):
+    if stored and all(d.start <= remark.day if lean == "past" else d.end > remark.day for d in stored):
         return stored
     return _resolved(remark, lean)
 

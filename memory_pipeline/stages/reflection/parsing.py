@@ -1,21 +1,18 @@
 """A sentence as clauses. It depends on the sentence alone, so it is read once."""
 
 from functools import lru_cache
-from itertools import pairwise
 from typing import NamedTuple
 
-from memory_pipeline.stages.reflection.clause_meaning import CLOSING, OPENING, Sense, Update
+from memory_pipeline.stages.reflection.clause_meaning import CLOSING, OPENING, Update
 from memory_pipeline.stages.reflection.clause_words import Clause, Draft
 from memory_pipeline.stages.reflection.cues import Cue
-from memory_pipeline.stages.reflection.lexicon import Definition, load_lexicon
+from memory_pipeline.stages.reflection.lexicon import load_lexicon
 from memory_pipeline.text.clauses import Joint
 
 LONGEST_SENTENCE = 600  # characters; the rest is not read
 _OF_THE_MAIN_CLAUSE = frozenset({Cue.PLAN, Cue.DUTY, Cue.WEAK_PROMISE, Cue.MUSING, Cue.STANDING})
 _DECISIVE = OPENING | CLOSING
 _UNDECIDED = frozenset({None, Update.NOT_DONE})
-_DAYS_AGO = {Cue.TODAY: 0, Cue.YESTERDAY: 1}
-_TIME = Cue.TIME  # a constant is read faster than an enum's member
 _UPDATES_NOTHING = frozenset({None, Update.HAPPEN})
 
 
@@ -24,7 +21,6 @@ class ParsedSentence(NamedTuple):
     cues: frozenset[Cue]
     went_wrong: bool
     weekday: int | None
-    days_ago: int | None  # if its only date is today or yesterday, which saves resolving it
     continues: bool  # it leans on the sentence before: "It broke checkout."
 
 
@@ -37,10 +33,8 @@ def parse_sentence(sentence: str) -> ParsedSentence:
         if definition is None:
             draft.characters += token
             continue
-        if draft.characters:
-            draft.end_characters()
+        draft.end_characters()
         if definition.joint is Joint.TIME_PRECEDES:
-            draft.cues += [cue for cue in definition.cues if cue is Cue.LIMIT]
             draft = _end_setting(draft, clauses)
             continue
         if definition.joint:
@@ -51,10 +45,8 @@ def parse_sentence(sentence: str) -> ParsedSentence:
             weekday = weekday if definition.weekday is None else definition.weekday
         elif draft.phrase or not token.isdigit():  # a number counts only as part of a name: "ticket 42"
             draft.add_word(definition, token[0].isupper())
-    if draft.characters:
-        draft.end_characters()
-    if draft.phrase or draft.phrases or draft.verb or draft.cues or not clauses:
-        clauses.append(draft.finish())
+    draft.end_characters()
+    clauses.append(draft.finish())
     named = _share_updates(clauses)
     first = definitions[0][1] if definitions else None
     cues = _union(tuple([clause.sense.cues for clause in clauses]))
@@ -63,31 +55,8 @@ def parse_sentence(sentence: str) -> ParsedSentence:
         cues,
         any(clause.sense.went_wrong for clause in clauses),
         weekday,
-        None if cues.isdisjoint(_DAYS_AGO) else _days_ago(definitions),
         not named or (first is not None and Cue.ANAPHOR in first.cues),
     )
-
-
-def names_a_limit(sentence: str) -> bool:
-    """Whether a date in it is one to be kept: "by Friday", 周五之前."""
-    definitions = (definition for _, definition in load_lexicon().read(sentence[:LONGEST_SENTENCE]))
-    telling = [
-        definition
-        for definition in definitions
-        if definition and (definition.word or {Cue.LIMIT, Cue.TIME} & {*definition.cues})
-    ]
-    return any(
-        (Cue.TIME in first.cues and Cue.LIMIT in second.cues and second.joint is Joint.TIME_PRECEDES)
-        or (Cue.TIME in second.cues and Cue.LIMIT in first.cues and first.joint is not Joint.TIME_PRECEDES)
-        for first, second in pairwise(telling)
-    )
-
-
-def _days_ago(definitions: list[tuple[str, Definition | None]]) -> int | None:
-    first, *others = [definition.cues for _, definition in definitions if definition and _TIME in definition.cues] or [
-        ()
-    ]
-    return None if others else next((_DAYS_AGO[cue] for cue in first if cue in _DAYS_AGO), None)
 
 
 def _end_setting(draft: Draft, clauses: list[Clause]) -> Draft:
@@ -107,39 +76,31 @@ def _share_updates(clauses: list[Clause]) -> tuple[Clause, ...]:
     named: list[Clause] = []
     hedged = ahead = False
     waiting: Update | None = None
-    for clause in clauses:
+    for clause, following in zip(clauses, [*clauses[1:], clauses[-1]], strict=True):
         update, sense = clause.update, clause.sense
+        if Cue.UNABLE in sense.cues and Cue.UNTIL in following.sense.cues and Cue.PAST not in sense.cues:
+            update = Update.BLOCK
         # "If I get the offer, I'll move" and "I'll write it and get it done" close nothing.
         if hedged or (ahead and update in CLOSING and Cue.PAST not in sense.cues):
             update = None
         hedged |= sense.hedged
         ahead |= update in OPENING
-        if Cue.UNTIL in sense.cues and named and _is_held_up(named[-1]):
-            named[-1] = named[-1]._replace(update=Update.BLOCK)
         if clause.words:
             if named and named[-1].update in _UNDECIDED and update in CLOSING and _points_back(clause):
                 named[-1] = named[-1]._replace(update=update)
-            update, waiting = update or waiting, None
-            named.append(clause if update is clause.update else clause._replace(update=update))
-        elif (
-            update in _UPDATES_NOTHING or (sense.theirs and update is not Update.ARRIVE) or _declines_for_another(sense)
-        ):
+            if waiting and not update:  # "Todo: rotate the keys"
+                update, sense = waiting, sense._replace(impersonal=False)
+            named.append(clause._replace(update=update, sense=sense))
+            waiting = None
+        elif update in _UPDATES_NOTHING or (sense.theirs and update is not Update.ARRIVE):
             continue
         elif not named:
             waiting = None if sense.impersonal and update in OPENING else update
         elif named[-1].update not in _DECISIVE or update is Update.DROP:
             named[-1] = named[-1]._replace(update=update)
-        elif update is Update.WAIT and named[-1].update is Update.FINISH:  # "I sent it to Acme and am waiting"
+        elif update in (Update.WAIT, Update.BLOCK):  # "I sent it to Acme and am waiting"
             named.append(named[-1]._replace(update=update, sense=sense))
     return tuple(named)
-
-
-def _declines_for_another(sense: Sense) -> bool:
-    return sense.only_declines and Cue.SELF not in sense.cues
-
-
-def _is_held_up(clause: Clause) -> bool:
-    return clause.update is Update.NOT_DONE and Cue.UNABLE in clause.sense.cues and Cue.PAST not in clause.sense.cues
 
 
 def _points_back(clause: Clause) -> bool:

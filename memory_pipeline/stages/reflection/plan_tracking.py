@@ -28,6 +28,7 @@ _BY_OTHERS_TOO = frozenset({Update.ARRIVE, Update.POSTPONE})
 _SETBACKS = frozenset({Update.BLOCK, Update.POSTPONE})
 _REPORTED_ENDS = frozenset({Update.DROP, Update.FINISH})
 _ENDS = CLOSING | {Update.HAPPEN}
+_MAY_END = frozenset({Update.ARRIVE, Update.HAPPEN, Update.PROGRESS, None})
 _LONG_BEFORE = timedelta(days=31)
 _SETS_A_DATE = OPENING | {Update.POSTPONE}
 # How much of a plan's words a clause must name: a third if it says what became of something, else half.
@@ -55,7 +56,7 @@ class _Follower:
         self._stated_in: dict[str, list[tuple[Remark, Plan]]] = defaultdict(list)
 
     def read(self, remark: Remark) -> None:
-        opened = False
+        opened: Plan | None = None
         for clause in clauses_of(remark):
             sense = clause.sense
             # What others owe the speaker is the speaker's own wait: "They haven't replied".
@@ -65,7 +66,9 @@ class _Follower:
                 and Cue.REPLIED not in sense.cues
             ):
                 continue
-            if not self._follow(remark, clause) and clause.update in OPENS and not opened:
+            if plan := self._find(remark, clause) or (opened if clause.update is Update.BLOCK else None):
+                self._advance(plan, remark, clause)
+            elif clause.update in OPENS and not opened:
                 opened = self._open(remark, clause)
 
     def close(self, ruling: Ruling) -> None:
@@ -75,32 +78,16 @@ class _Follower:
                     plan.ruling, plan.firm = ruling, True
                     self._end(plan, LoopState(ruling.details["state"]))
 
-    def _follow(self, remark: Remark, clause: Clause) -> bool:
-        """Add the clause to the plan that it is about, if there is one."""
-        cues = clause.sense.cues
-        if clause.update is Update.PLAN and Cue.DECIDED in cues and Cue.DROPPED in cues:
-            # "I've decided to give up the guitar" ends a plan to learn it, and otherwise is a plan itself.
-            giving_up = clause._replace(update=Update.DROP)
-            if (plan := self._find(remark, giving_up)) and Cue.DROPPED not in plan.sense.cues:
-                self._advance(plan, remark, giving_up)
-                return True
-        elif _may_be_an_answer(remark, clause):
-            answer = clause._replace(update=Update.ARRIVE)
-            least = _LEAST_SHARE[Update.ARRIVE] if clause.update else 1.0
-            if (plan := self._find(remark, answer, least)) and plan.waits:
-                self._advance(plan, remark, answer)
-                return True
-        if plan := self._find(remark, clause):
-            self._advance(plan, remark, clause)
-        return plan is not None
-
-    def _open(self, remark: Remark, clause: Clause) -> bool:
+    def _open(self, remark: Remark, clause: Clause) -> Plan | None:
         deadline, waits = named_deadline(remark, clause), clause.update is Update.WAIT
-        goal = Goal.of_wait(clause, remark.parsed.clauses) if waits else Goal.of(clause)
+        goal = Goal.of(clause)
+        if waits and not goal.telling:  # "I interviewed at Acme and am waiting for an answer"
+            others = (Goal.of(each._replace(update=Update.WAIT)) for each in remark.parsed.clauses)
+            goal = next((other for other in others if other.telling), goal)
         if remark.correction and (meant := remark.correction.parsed.clauses):
             goal = Goal.of(meant[0]._replace(verb=clause.verb))
         if not (goal.telling or len(clause.words) > 1 or (clause.phrases and (deadline or waits))):
-            return False
+            return None
         id = derive_id("l", self.space, remark.evidence_id, remark.start)
         plan = Plan(id, goal, clause.sense, waits, is_firm(remark, clause, deadline))
         plan.add_mention(remark, clause.update, deadline)
@@ -108,15 +95,15 @@ class _Follower:
         self._stated_in[remark.evidence_id].append((remark, plan))
         for term in goal.keys:
             self._open_by_term[remark.subject].setdefault(term, deque(maxlen=_PLANS_A_TERM)).append(plan)
-        return True
+        return plan
 
-    def _find(self, remark: Remark, clause: Clause, least: float | None = None) -> Plan | None:
+    def _find(self, remark: Remark, clause: Clause) -> Plan | None:
         """The open plan that the clause names most of; of equals, the one mentioned last."""
         by_term = self._open_by_term[remark.subject]
         terms = {word.term for word in clause.words}
         if not (keys := by_term.keys() & terms):
             return None
-        least = least or _LEAST_SHARE.get(clause.update, 0.5)
+        least = _LEAST_SHARE.get(clause.update, 0.5)
         ranked = [
             (share, plan.mentions[-1].remark.observed_at, plan.id, plan)
             for plan in set().union(*[by_term[key] for key in keys])
@@ -147,17 +134,6 @@ class _Follower:
                 listed.remove(plan)
 
 
-def _may_be_an_answer(remark: Remark, clause: Clause) -> bool:
-    """To a wait, any news is: "Good news, I have an offer from Globex", "Our loan went through"."""
-    cues = clause.sense.cues
-    if Cue.DECIDED in cues and clause.sense.impersonal:
-        return True  # "Globex decided to hire me"
-    if clause.update not in (None, Update.HAPPEN) or Cue.CHASED in cues or Cue.HEDGE in remark.parsed.cues:
-        return False
-    is_news = Cue.NEWS in remark.parsed.cues or remark.quote.endswith(("!", "！"))
-    return (Cue.FINE in cues and Cue.PAST in cues) or (is_news and not clause.verb and Cue.TIME not in cues)
-
-
 def _is_within_reach(plan: Plan, remark: Remark, update: Update | None) -> bool:
     last = plan.mentions[-1]
     if remark.project and plan.opener.project not in (None, remark.project):
@@ -176,38 +152,44 @@ def _fits(plan: Plan, clause: Clause, share: float, terms: Set[str]) -> bool:
         restated = Goal.of(clause).things
         return not other_verb and 2 * len(restated & goal.things) >= len(restated)
     if update is Update.FINISH:
-        names_another = share < 0.5 and any(word.name and word.term not in goal.things for word in clause.words)
-        return not (names_another or (other_verb and other_verb.participle))  # reading it is not writing it
+        return not (other_verb and other_verb.participle)  # reading it is not writing it
     if clause.sense.only_declines:
-        return share >= 0.5 and (not clause.verb or clause.verb.term in (goal.verb, *goal.things))
-    if update is Update.DROP or update in _SETBACKS or (update is Update.ARRIVE and plan.waits):
-        return True
-    return bool(update or goal.telling) and (share > 0.5 or (share == 0.5 and goal.verb in terms))
+        return not clause.verb or clause.verb.term in (goal.verb, *goal.things)
+    is_good_news = plan.waits and update is Update.HAPPEN and not clause.sense.cues.isdisjoint((Cue.FINE, Cue.NEWS))
+    return update in _LEAST_SHARE or share > 0.5 or is_good_news
 
 
 def _ending(plan: Plan, remark: Remark, clause: Clause) -> LoopState | None:
-    update, in_both = clause.update, plan.sense.cues & clause.sense.cues
+    update, sense = clause.update, clause.sense
     if update is Update.DROP:
-        return LoopState.RESOLVED if Cue.DROPPED in in_both else LoopState.ABANDONED  # "I plan to quit smoking"
-    if update is Update.FINISH or (update is Update.ARRIVE and plan.waits):
+        was_the_plan = Cue.DROPPED in plan.sense.cues & sense.cues  # "I plan to quit smoking"
+        return LoopState.RESOLVED if was_the_plan else LoopState.ABANDONED
+    if update is Update.FINISH:
         return LoopState.RESOLVED
-    if update in _ENDS and remark.shows(Trait.CLOSES_LOOP) and not _happened_before(plan, remark):
-        return LoopState.RESOLVED
-    has_begun = update is Update.PROGRESS and Cue.BEGIN in in_both
-    is_passive = update is None and clause.words[-1].past and not clause.sense.hedged  # "The bill is paid"
-    if not (update in _ENDS or has_begun or is_passive) or clause.sense.not_done:
+    if update not in _MAY_END or sense.hedged or (update is not Update.ARRIVE and _happened_before(plan, remark)):
         return None
-    only_asked = Cue.CHASED in clause.sense.cues and not clause.sense.impersonal
-    fulfils = not only_asked if plan.waits and update else _is_same_action(plan.goal, clause)
-    return LoopState.RESOLVED if fulfils and not _happened_before(plan, remark) else None
+    is_met = _is_answered(remark, clause) if plan.waits else _is_carried_out(plan, clause)
+    # "The images are all in S3 now"
+    is_changed = remark.shows(Trait.CHANGE) and not (update or sense.not_done or sense.went_wrong)
+    return LoopState.RESOLVED if is_met or is_changed or remark.shows(Trait.CLOSES_LOOP) else None
 
 
-def _is_same_action(goal: Goal, clause: Clause) -> bool:
-    if clause.update is Update.ARRIVE and not clause.verb and goal.verb in load_lexicon().obtaining:
-        return True  # "I plan to buy a bike", "I got a bike"
-    return any(word.term == goal.verb for word in clause.words) or bool(
-        clause.update and not (goal.verb or clause.verb)
-    )
+def _is_answered(remark: Remark, clause: Clause) -> bool:
+    """To a wait, any news is an answer: "Our loan went through", "I have an offer from Globex!"."""
+    if Cue.CHASED in clause.sense.cues and not clause.sense.impersonal:
+        return False
+    is_news = Cue.NEWS in remark.parsed.cues or (Cue.SELF in clause.sense.cues and remark.quote.endswith(("!", "！")))
+    return clause.update in _ENDS or (is_news and not clause.update and not clause.verb)
+
+
+def _is_carried_out(plan: Plan, clause: Clause) -> bool:
+    update, verb = clause.update, plan.goal.verb
+    has_begun = update is Update.PROGRESS and Cue.BEGIN in plan.sense.cues & clause.sense.cues
+    is_passive = update is None and clause.words[-1].past  # "The bill is paid"
+    if not (update in _ENDS or has_begun or is_passive):
+        return False
+    is_obtained = update is Update.ARRIVE and verb in load_lexicon().obtaining  # "I got a bike"
+    return any(word.term == verb for word in clause.words) or (not clause.verb and (is_obtained or not verb))
 
 
 def _happened_before(plan: Plan, remark: Remark) -> bool:
