@@ -1,6 +1,6 @@
 """What one new message costs a warm process: small_runs.py [HOME...] [--runs N] [--keep DIR] [--profile]
 
-A HOME is SPACESxMESSAGES (default: 1x10000 1x100000 1000x100). It works by words alone, so the model's time is
+A HOME is SPACESxMESSAGES (default: 1x10000 1x100000 1000x10). It works by words alone, so the model's time is
 left out. The figure is the median CPU time of a run without Dagster, as the server makes.
 """
 
@@ -56,7 +56,7 @@ def measure(home: Path, spaces: int, messages: int, options: argparse.Namespace)
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
-    parser.add_argument("homes", nargs="*", metavar="HOME", default=["1x10000", "1x100000", "1000x100"])
+    parser.add_argument("homes", nargs="*", metavar="HOME", default=["1x10000", "1x100000", "1000x10"])
     parser.add_argument("--runs", type=int, default=5)
     parser.add_argument("--keep", type=Path, help="a folder in which to keep the homes for the next time")
     parser.add_argument("--profile", action="store_true")

@@ -181,7 +181,7 @@ class Tables:
         return {(stage, space): marks for stage, space, marks in self.query("SELECT * FROM bookmarks").iter_rows()}
 
     def set_bookmarks(self, marked: Mapping[tuple[str, str], list[int]]) -> None:
-        columns = pl.Schema({"stage": pl.String, "space": pl.String, "marks": pl.List(pl.Int64)})
+        columns = pl.Schema({"stage": pl.String(), "space": pl.String(), "marks": pl.List(pl.Int64)})
         rows = pl.DataFrame([(*key, marks) for key, marks in marked.items()], columns, orient="row")
         self.upsert("bookmarks", rows, "stage", "space")
 
