@@ -68,7 +68,6 @@ def make_sense(cues: tuple[Cue, ...]) -> Sense:
     actors = [cue for cue in before_the_act if cue in _ACTORS] or [Cue.SELF]
     first_not = next((index for index, cue in enumerate(cues) if cue in (Cue.NOT, Cue.NOT_YET)), len(cues))
     plain, denied = cues[:first_not], cues[first_not:]
-    troubled = Cue.TROUBLE in plain and Cue.MENDED not in plain[: plain.index(Cue.TROUBLE)]
     denies_outcome = Cue.FINE in denied or Cue.TROUBLE in denied
     impersonal, update = actors[-1] in (Cue.THING, Cue.ANAPHOR), _update(cues, present)
     if impersonal and Cue.WEAK_PROMISE in denied and update is Update.DROP:
@@ -80,7 +79,7 @@ def make_sense(cues: tuple[Cue, ...]) -> Sense:
     return Sense(
         cues=present,
         update=update,
-        went_wrong=troubled or misfired or Cue.FINE in denied,
+        went_wrong=Cue.TROUBLE in plain or misfired or Cue.FINE in denied,
         not_done=Cue.OMITTED in plain or (bool(denied) and not denies_outcome),
         misfired=misfired,
         only_declines=update is Update.DROP and present.isdisjoint(_GIVING_UP),

@@ -34,7 +34,6 @@ class Cue(StrEnum):
     CEASED = auto()
     AFTER_ALL = auto()
     TROUBLE = auto()
-    MENDED = auto()
     FINE = auto()
     OMITTED = auto()
     HABIT = auto()
