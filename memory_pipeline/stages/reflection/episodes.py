@@ -127,7 +127,8 @@ def _activities(remark: Remark) -> Iterator[tuple[Word, Phrase, bool]]:
         sense = clause.sense
         if clause.update in OPENING or sense.hedged:
             return
-        if sense.theirs or not (Cue.PAST in sense.cues or is_notable or (is_anchored and clause is parsed.clauses[0])):
+        happened = Cue.PAST in sense.cues or is_notable or (is_anchored and clause is parsed.clauses[0])
+        if not happened or sense.theirs or Cue.NOT_YET in sense.cues:
             continue
         is_called_off = clause.update in _CALLED_OFF and not sense.impersonal
         nouns = len(clause.phrases) if is_notable else int(is_anchored and not seen)

@@ -1,6 +1,6 @@
 """What a plan is about, and whether a later clause is about the same."""
 
-from collections.abc import Iterator, Set
+from collections.abc import Iterator, Sequence, Set
 from typing import NamedTuple
 
 from memory_pipeline.stages.reflection.clause_meaning import Update
@@ -25,10 +25,16 @@ class Goal(NamedTuple):
         telling = frozenset([word.term for word in words if not word.broad])
         if telling and not verb and words[0].broad and is_han(words[0].surface):
             verb = words.pop(0)  # 学吉他
-        # An answer seldom calls itself "the answer".
-        things = telling if telling and clause.update is Update.WAIT else frozenset([word.term for word in words])
         characters = frozenset("".join([term for term in telling if is_han(term)]))
-        return cls(verb.term if verb else None, things, telling, characters, phrases)
+        return cls(verb.term if verb else None, frozenset([word.term for word in words]), telling, characters, phrases)
+
+    @classmethod
+    def of_wait(cls, clause: Clause, sentence: Sequence[Clause]) -> "Goal":
+        """Who is to answer may be named anywhere: "I interviewed at Acme and am waiting for an offer"."""
+        own = next((each for each in (clause, *sentence) if cls.of(each).telling), clause)
+        named = [phrase for each in sentence if each is not own for phrase in each.phrases if _names((phrase,))]
+        goal = cls.of(own._replace(phrases=(*named[:1], *own.phrases)))
+        return goal._replace(things=goal.telling or goal.things)  # an answer seldom calls itself "the answer"
 
     @property
     def keys(self) -> frozenset[str]:

@@ -13,7 +13,6 @@ LONGEST_SENTENCE = 600  # characters; the rest is not read
 _OF_THE_MAIN_CLAUSE = frozenset({Cue.PLAN, Cue.DUTY, Cue.WEAK_PROMISE, Cue.MUSING, Cue.STANDING})
 _DECISIVE = OPENING | CLOSING
 _UNDECIDED = frozenset({None, Update.NOT_DONE})
-_UPDATES_NOTHING = frozenset({None, Update.HAPPEN})
 
 
 class ParsedSentence(NamedTuple):
@@ -92,7 +91,7 @@ def _share_updates(clauses: list[Clause]) -> tuple[Clause, ...]:
                 update, sense = waiting, sense._replace(impersonal=False)
             named.append(clause._replace(update=update, sense=sense))
             waiting = None
-        elif update in _UPDATES_NOTHING or (sense.theirs and update is not Update.ARRIVE):
+        elif update in (None, Update.HAPPEN) or (sense.theirs and update is not Update.ARRIVE):
             continue
         elif not named:
             waiting = None if sense.impersonal and update in OPENING else update

@@ -66,7 +66,9 @@ class _Follower:
                 and Cue.REPLIED not in sense.cues
             ):
                 continue
-            if plan := self._find(remark, clause) or (opened if clause.update is Update.BLOCK else None):
+            if giving_up := self._find_given_up(remark, clause):
+                self._advance(giving_up, remark, clause._replace(update=Update.DROP))
+            elif plan := self._find(remark, clause) or (opened if clause.update is Update.BLOCK else None):
                 self._advance(plan, remark, clause)
             elif clause.update in OPENS and not opened:
                 opened = self._open(remark, clause)
@@ -80,10 +82,7 @@ class _Follower:
 
     def _open(self, remark: Remark, clause: Clause) -> Plan | None:
         deadline, waits = named_deadline(remark, clause), clause.update is Update.WAIT
-        goal = Goal.of(clause)
-        if waits and not goal.telling:  # "I interviewed at Acme and am waiting for an answer"
-            others = (Goal.of(each._replace(update=Update.WAIT)) for each in remark.parsed.clauses)
-            goal = next((other for other in others if other.telling), goal)
+        goal = Goal.of_wait(clause, remark.parsed.clauses) if waits else Goal.of(clause)
         if remark.correction and (meant := remark.correction.parsed.clauses):
             goal = Goal.of(meant[0]._replace(verb=clause.verb))
         if not (goal.telling or len(clause.words) > 1 or (clause.phrases and (deadline or waits))):
@@ -113,6 +112,13 @@ class _Follower:
             if _fits(plan, clause, share, terms) and plan.goal.is_subject_of(clause, terms):
                 return plan
         return None
+
+    def _find_given_up(self, remark: Remark, clause: Clause) -> Plan | None:
+        """ "I've decided to give up the guitar" ends a plan to learn it, and otherwise is a plan itself."""
+        if clause.update is not Update.PLAN or Cue.DROPPED not in clause.sense.cues:
+            return None
+        plan = self._find(remark, clause._replace(update=Update.DROP))
+        return plan if plan and Cue.DROPPED not in plan.sense.cues else None
 
     def _advance(self, plan: Plan, remark: Remark, clause: Clause) -> None:
         update = clause.update
@@ -170,7 +176,7 @@ def _ending(plan: Plan, remark: Remark, clause: Clause) -> LoopState | None:
         return None
     is_met = _is_answered(remark, clause) if plan.waits else _is_carried_out(plan, clause)
     # "The images are all in S3 now"
-    is_changed = remark.shows(Trait.CHANGE) and not (update or sense.not_done or sense.went_wrong)
+    is_changed = remark.shows(Trait.CHANGE) and len(plan.goal.phrases) > 1 and not (update or sense.went_wrong)
     return LoopState.RESOLVED if is_met or is_changed or remark.shows(Trait.CLOSES_LOOP) else None
 
 
@@ -178,7 +184,7 @@ def _is_answered(remark: Remark, clause: Clause) -> bool:
     """To a wait, any news is an answer: "Our loan went through", "I have an offer from Globex!"."""
     if Cue.CHASED in clause.sense.cues and not clause.sense.impersonal:
         return False
-    is_news = Cue.NEWS in remark.parsed.cues or (Cue.SELF in clause.sense.cues and remark.quote.endswith(("!", "！")))
+    is_news = Cue.NEWS in remark.parsed.cues or remark.quote.endswith(("!", "！"))
     return clause.update in _ENDS or (is_news and not clause.update and not clause.verb)
 
 
