@@ -29,7 +29,7 @@ STORIES = {
         *((week(n, n % 5), WENT_WELL, {"project": "blog"}) for n in range(5, 12)),
     ],
     "evenings": [
-        *((week(n, n % 5), "The deploy failed tonight.") for n in range(5)),
+        *((week(n, n % 5), "I deployed tonight. It broke checkout.") for n in range(5)),
         *((week(n, n % 5), "The deploy went well this morning.") for n in range(5, 12)),
     ],
     "gym": [

@@ -16,7 +16,7 @@ from memory_pipeline.text import languages
 
 __all__ = ["find_associations", "find_loops", "find_patterns", "fingerprint", "make_forecasts", "reconcile"]
 
-_LOGIC_VERSION = 5
+_LOGIC_VERSION = 6
 
 
 def fingerprint() -> str:

@@ -75,6 +75,8 @@ def make_sense(cues: tuple[Cue, ...]) -> Sense:
     if update in (Update.PLAN, Update.PROMISE) and _has_no_end(cues):
         update = None
     last_actor = next((cue for cue in reversed(plain) if cue in _ACTORS), None)
+    if last_actor is Cue.THING and update is Update.NOT_DONE and Cue.NOT_YET in present:
+        update = Update.WAIT  # "The contractor still hasn't sent the estimate"
     misfired = last_actor is Cue.THING and denied[:2] == (Cue.NOT, Cue.PAST) and not denies_outcome
     return Sense(
         cues=present,

@@ -4,9 +4,11 @@ from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass
 from datetime import date, timedelta
+from functools import lru_cache
 from typing import NamedTuple
 
-from memory_pipeline.judges.labels import Trait
+from memory_pipeline.judges.labels import Trait, Use
+from memory_pipeline.judges.words import judge_by_words
 from memory_pipeline.schema.enums import Kind, Timing
 from memory_pipeline.schema.evidence import local_time
 from memory_pipeline.schema.reflection import Circumstance
@@ -16,6 +18,7 @@ from memory_pipeline.stages.reflection.cues import Cue
 from memory_pipeline.stages.reflection.input_sentences import Remark, once_per_known, read_remarks
 from memory_pipeline.stages.reflection.lexicon import Word
 from memory_pipeline.stages.reflection.named_dates import DAY, Days, happened_on
+from memory_pipeline.stages.reflection.parsing import LONGEST_SENTENCE
 from memory_pipeline.stages.reflection_input import Known
 from memory_pipeline.text.languages import is_han
 
@@ -24,6 +27,7 @@ _ECHO = timedelta(days=2)  # for so long, a telling without a date is taken for 
 _LATELY = timedelta(days=30)
 _LOOK_BACK = 50  # episodes of one activity
 _NOTABLE = frozenset({Cue.TODAY, Cue.AGAIN, Cue.OMITTED})  # whatever such a sentence names may be what recurs
+_WHEN = frozenset({Cue.TIME, Cue.JUST, *TIMES_OF_DAY})
 _CALLED_OFF = frozenset({Update.BLOCK, Update.POSTPONE, Update.DROP})
 
 
@@ -85,11 +89,17 @@ def _tells_of_an_occasion(remark: Remark) -> bool:
         return False
     if any(s.timing is Timing.OCCASION or s.kind is Kind.EVENT for s in remark.statements):
         return True
-    # Without the extractor's word for it, it takes two signs.
-    notable = Cue.TODAY in cues or Cue.AGAIN in cues
-    notable = notable and any(c.sense.not_done or any(word.listed for word in c.words) for c in remark.parsed.clauses)
+    # Without the extractor's word for it, it takes two signs, of which the judges may be one.
     mishap = remark.went_wrong or Cue.OMITTED in cues
-    return (Cue.PAST in cues) + (Cue.TIME in cues or Cue.JUST in cues) + (Cue.AGAIN in cues) + mishap + notable >= 2
+    signs = (Cue.PAST in cues) + (not cues.isdisjoint(_WHEN)) + (Cue.AGAIN in cues) + mishap
+    if signs == 1 and not cues.isdisjoint(_NOTABLE):
+        return _sounds_like_an_occasion(remark.quote)
+    return signs >= 2
+
+
+@lru_cache(maxsize=1 << 15)
+def _sounds_like_an_occasion(quote: str) -> bool:
+    return judge_by_words(quote[:LONGEST_SENTENCE]).use(Use.EVENT, Use.MOMENTARY) > 0.5
 
 
 def tell(remark: Remark) -> Telling:
@@ -122,7 +132,7 @@ def _activities(remark: Remark) -> Iterator[tuple[Word, Phrase, bool]]:
     parsed = remark.parsed
     seen: set[str] = set()
     is_notable = remark.went_wrong or not parsed.cues.isdisjoint(_NOTABLE)
-    is_anchored = is_notable or not parsed.cues.isdisjoint((Cue.TIME, Cue.JUST)) or remark.shows(Trait.WENT_WELL)
+    is_anchored = is_notable or not parsed.cues.isdisjoint(_WHEN) or remark.shows(Trait.WENT_WELL)
     for clause in parsed.clauses:
         sense = clause.sense
         if clause.update in OPENING or sense.hedged:

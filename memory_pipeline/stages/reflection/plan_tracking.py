@@ -31,8 +31,8 @@ _ENDS = CLOSING | {Update.HAPPEN}
 _MAY_END = frozenset({Update.ARRIVE, Update.HAPPEN, Update.PROGRESS, None})
 _LONG_BEFORE = timedelta(days=31)
 _SETS_A_DATE = OPENING | {Update.POSTPONE}
-# How much of a plan's words a clause must name: a third if it says what became of something, else half.
-_LEAST_SHARE: dict[Update | None, float] = dict.fromkeys(CLOSING | _SETBACKS, 0.3)
+_DECISIVE = CLOSING | _SETBACKS
+_LEAST_SHARE = 0.3  # of a plan's words, which a clause must name. Unless it is decisive or news, it takes over half.
 
 
 @once_per_known
@@ -102,14 +102,13 @@ class _Follower:
         terms = {word.term for word in clause.words}
         if not (keys := by_term.keys() & terms):
             return None
-        least = _LEAST_SHARE.get(clause.update, 0.5)
         ranked = [
             (share, plan.mentions[-1].remark.observed_at, plan.id, plan)
             for plan in set().union(*[by_term[key] for key in keys])
-            if (share := plan.goal.share_named(terms)) >= least and _is_within_reach(plan, remark, clause.update)
+            if (share := plan.goal.share_named(terms)) >= _LEAST_SHARE and _is_within_reach(plan, remark, clause.update)
         ]
         for share, _, _, plan in sorted(ranked, reverse=True):
-            if _fits(plan, clause, share, terms) and plan.goal.is_subject_of(clause, terms):
+            if _fits(plan, remark, clause, share, terms) and plan.goal.is_subject_of(clause, terms):
                 return plan
         return None
 
@@ -151,18 +150,18 @@ def _is_within_reach(plan: Plan, remark: Remark, update: Update | None) -> bool:
     return revives and remark.observed_at - last.remark.observed_at <= _REMEMBERED_FOR
 
 
-def _fits(plan: Plan, clause: Clause, share: float, terms: Set[str]) -> bool:
+def _fits(plan: Plan, remark: Remark, clause: Clause, share: float, terms: Set[str]) -> bool:
     goal, update = plan.goal, clause.update
     other_verb = clause.verb if goal.verb and goal.verb not in terms else None
     if update in OPENING:
         restated = Goal.of(clause).things
-        return not other_verb and 2 * len(restated & goal.things) >= len(restated)
+        return share >= 0.5 and not other_verb and 2 * len(restated & goal.things) >= len(restated)
     if update is Update.FINISH:
         return not (other_verb and other_verb.participle)  # reading it is not writing it
     if clause.sense.only_declines:
         return not clause.verb or clause.verb.term in (goal.verb, *goal.things)
-    is_good_news = plan.waits and update is Update.HAPPEN and not clause.sense.cues.isdisjoint((Cue.FINE, Cue.NEWS))
-    return update in _LEAST_SHARE or share > 0.5 or is_good_news
+    is_news = remark.shows(Trait.CLOSES_LOOP) or (plan.waits and not clause.sense.cues.isdisjoint((Cue.FINE, Cue.NEWS)))
+    return update in _DECISIVE or share > 0.5 or (is_news and update is Update.HAPPEN)
 
 
 def _ending(plan: Plan, remark: Remark, clause: Clause) -> LoopState | None:
