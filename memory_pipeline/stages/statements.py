@@ -17,12 +17,6 @@ from memory_pipeline.stages.extraction.cues import fold
 from memory_pipeline.stages.extraction.decisions import is_proposal, topic_asked_about
 from memory_pipeline.stages.extraction.words import content_words, skip_lead_in
 from memory_pipeline.stages.people import with_identities
-from memory_pipeline.stages.topics.announcements import (
-    LONGEST_ANNOUNCEMENT,
-    LONGEST_SEQUEL,
-    announced_change,
-    announced_value,
-)
 from memory_pipeline.stages.topics.corrections import may_replace
 from memory_pipeline.stages.vocabulary import Vocabulary
 
@@ -54,7 +48,7 @@ def join_statements(
     )
     joined = joined.select(each.name for each in fields(Statement) if each.name in joined.columns)
     statements = from_frame(Statement, joined.with_columns(digest=joined.hash_rows().reinterpret(signed=True)))
-    statements = _with_announcements(_with_what_they_answer(statements, messages), messages, vocabulary)
+    statements = _with_what_they_answer(statements, messages)
     return _with_links(_with_parts(_link_corrections(statements, vocabulary)), links, vocabulary)
 
 
@@ -114,30 +108,6 @@ def _linked(said: Statement, earlier: Statement, relation: Relation, vocabulary:
     return replace(
         said, replaces=(*said.replaces, Replaced(earlier.claim_id, earlier.part, relation is Relation.REPLACES))
     )
-
-
-def _with_announcements(statements: list[Statement], messages: pl.DataFrame, vocabulary: Vocabulary) -> list[Statement]:
-    """A message may signal a change in one sentence, and give the new value in the next."""
-
-    def may_follow(said: Statement) -> bool:
-        if said.change is not Change.NONE or not 0 < said.start <= LONGEST_ANNOUNCEMENT:
-            return False
-        if said.object is None:
-            return said.timing is Timing.PRESENT and len(said.quote) <= LONGEST_SEQUEL
-        return said.value is not None or vocabulary.topic(said.topic).single_valued
-
-    def linked(said: Statement) -> Statement:
-        announcement = texts[said.evidence_id][: said.start]
-        if said.object is not None:
-            return replace(said, change=announced_change(announcement, said.topic, vocabulary))
-        news = None if vocabulary.topic(said.topic).sensitive else announced_value(announcement, said.quote, vocabulary)
-        return replace(said, topic=news.topic, object=news.object, change=news.change) if news else said
-
-    wanted = [statement.evidence_id for statement in statements if may_follow(statement)]
-    if not wanted:
-        return statements
-    texts = dict(messages.filter(pl.col("id").is_in(wanted)).select("id", "text").iter_rows())
-    return [linked(said) if said.evidence_id in texts and may_follow(said) else said for said in statements]
 
 
 def _with_what_they_answer(statements: list[Statement], messages: pl.DataFrame) -> list[Statement]:
