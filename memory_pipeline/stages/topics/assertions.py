@@ -22,7 +22,6 @@ class Assertion:
     timing: Timing = Timing.PRESENT
     change: Change = Change.NONE
     period: Period | None = None
-    is_framed: bool = True  # or else its object is just its own words
 
 
 def reading_of(

@@ -128,12 +128,6 @@ class Sentence:
             whole[-1].absorb(fragment)
         return whole
 
-    def rest_of(self, clause: Clause, start: int) -> Clause:
-        """The clause from this word on, as one with a subject of its own."""
-        rest = Clause(start, clause.end, {*clause.tags, "self"}, clause.link, clause.period)
-        self._read_lead(rest)
-        return rest
-
     def _read_lead(self, clause: Clause) -> None:
         at, tags = clause.start, frozenset[str]()
         while True:

@@ -12,7 +12,6 @@ from memory_pipeline.stages.topics.clauses import Clause, Sentence
 from memory_pipeline.stages.topics.corrections import read_contrast
 from memory_pipeline.stages.topics.frames import Match, best_match
 from memory_pipeline.stages.topics.grammar import FrameNode, Tags
-from memory_pipeline.stages.topics.predicates import read_predicate
 from memory_pipeline.stages.topics.slots import SLOTS, Fill, noun_phrase
 from memory_pipeline.stages.topics.timing import timing_of
 from memory_pipeline.stages.vocabulary import Vocabulary
@@ -26,7 +25,7 @@ _LONGEST_ELLIPSIS = 20
 
 
 def read_clauses(sentence: Sentence, vocabulary: Vocabulary, added_frames: list[FrameNode]) -> list[Assertion]:
-    """What the sentence says of its own subject. What it says of most others is left to the cue words."""
+    """What the sentence says of its own subject. What it says of others is left to the judges."""
     if readings := read_contrast(sentence):
         return readings
     for _ in range(2):  # an announcement also bears on the clauses before it: "I'm in Bern now, I moved in May"
@@ -81,47 +80,11 @@ class _Reader:
             self.previous = match
             if not match.fills and len(self.frames) > 1:  # A home's own word fills no slot for a list to go on with.
                 self.previous = best_match(sentence, clause, grammar.frames) or match
-            readings = list(self._readings(match, clause))
-            is_vague = all(not reading.object and self._is_lasting(reading) for reading in readings)
-            return (is_vague and self._plain(clause)) or readings
+            return list(self._readings(match, clause))
         self.previous = None
         sentence.unread.append(clause)
-        readings = self._of_a_relative(clause) or self._plain(clause)
         self._note_unread(clause, has_subject="self" in lead)
-        return readings
-
-    def _plain(self, clause: Clause) -> list[Assertion]:
-        if not self.about_subject or not (predicate := read_predicate(self.sentence, clause)):
-            return []
-        about, tags = predicate
-        is_narrowed = tags & {"no", "ends"}  # "I stopped drinking it in the morning"
-        tags = tags if is_narrowed else tags - {"partial"}
-        reading = reading_of(self.sentence, self.vocabulary, about, tags, clause, has_more=False)
-        return [replace(reading, is_framed=False)] if reading.object and self._is_lasting(reading) else []
-
-    def _is_lasting(self, reading: Assertion) -> bool:
-        """Whether it is one of a person's many habits and states."""
-        topic = self.vocabulary.topic(reading.topic)
-        return reading.timing is Timing.PRESENT and not topic.single_valued and topic.key != "mood"
-
-    def _of_a_relative(self, clause: Clause) -> list[Assertion]:
-        """A relative's own single value: "My mother moved to Bern" is `mother residence` at `bern`."""
-        sentence, grammar = self.sentence, self.sentence.grammar
-        owner = grammar.first_person.at(sentence.lemmas, clause.start, clause.end)
-        person = owner and grammar.relatives.at(sentence.lemmas, owner[0], clause.end)
-        if not person or self.reported:
-            return []
-        rest = sentence.rest_of(clause, person[0])
-        match = best_match(sentence, rest, grammar.frames)
-        if not match or match.tags & {"announces", "undoes", "refers", "elliptical"}:
-            return []
-        said = reading_of(
-            self.sentence, self.vocabulary, self._about(match, dict(match.fills)), match.tags, rest, has_more=False
-        )
-        topic = self.vocabulary.topic(said.topic)
-        if not topic.single_valued or topic.sensitive or not said.object or said.negated:
-            return []
-        return [replace(said, topic="family", object=f"{person[1]} {said.topic}", value=said.object)]
+        return []
 
     def _note_unread(self, clause: Clause, has_subject: bool) -> None:
         sentence, grammar = self.sentence, self.sentence.grammar

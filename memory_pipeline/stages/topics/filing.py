@@ -68,18 +68,16 @@ class Filer:
         readings = [
             replace(reading, timing=whole.timing) if _never_held(reading, judgement, len(parsed)) else reading
             for reading in parsed
-            if reading.topic in added or _stands(reading, whole, claim.kind, judgement, vocabulary, len(parsed))
+            if reading.topic in added or _stands(reading, whole, judgement, vocabulary, len(parsed))
         ]
-        if not any(r.is_framed for r in readings) and (
-            proposed := proposed_reading(claim, whole, sentence, vocabulary)
-        ):
+        if not readings and (proposed := proposed_reading(claim, whole, sentence, vocabulary)):
             readings = [proposed]
         if not readings or _miss_the_point(readings, whole, claim.kind, sentence, judgement):
             readings.insert(0, whole)
 
         own = [*added, *filter(None, [by_example])]
         if own_key := next((key for key in own if not vocabulary[key].single_valued), None):
-            readings = [r if r.is_framed and _is_specific(r) else replace(r, topic=own_key) for r in readings]
+            readings = [r if _is_specific(r) else replace(r, topic=own_key) for r in readings]
         missing = [key for key in own if all(reading.topic != key for reading in readings)]
         if missing := [key for key in missing if not (vocabulary[key].single_valued and sentence.is_about_others())]:
             readings = [*filter(_is_specific, readings), *(replace(whole, topic=key) for key in missing)]
@@ -113,9 +111,7 @@ def _is_specific(reading: Assertion) -> bool:
     return reading.object is not None or reading.change is not Change.NONE
 
 
-def _stands(
-    reading: Assertion, whole: Assertion, kind: Kind, judgement: Judgement, vocabulary: Vocabulary, among: int
-) -> bool:
+def _stands(reading: Assertion, whole: Assertion, judgement: Judgement, vocabulary: Vocabulary, among: int) -> bool:
     """Whether what the parser read is of use, and believable."""
     if not _is_specific(reading):
         return False
@@ -123,14 +119,7 @@ def _stands(
         return True  # it takes the topic of what it corrects
     is_surely_elsewhere = judgement.topic(reading.topic) < _TOPIC_IS_POSSIBLE and judgement.topic(whole.topic) > 0.5
     crosses_over = vocabulary[reading.topic].personal != vocabulary[whole.topic].personal
-    if among == 1 and is_surely_elsewhere and crosses_over and reading.topic != OTHER_TOPIC:
-        return False
-    if reading.is_framed or reading.change is Change.ENDING:
-        return True
-    # A clause that no frame fits must not move its claim to another topic or time.
-    is_timely = whole.timing is Timing.PRESENT or reading.change is Change.CHANGE
-    fits = whole.topic in (reading.topic, OTHER_TOPIC) or judgement.topic(reading.topic) >= _TOPIC_IS_POSSIBLE
-    return is_timely and fits and kind not in (Kind.DECISION, Kind.LESSON)
+    return not (among == 1 and is_surely_elsewhere and crosses_over and reading.topic != OTHER_TOPIC)
 
 
 def _never_held(reading: Assertion, judgement: Judgement, among: int) -> bool:

@@ -119,10 +119,7 @@ class Grammar:
         self.superlatives, self.not_occupations = self._list("superlatives"), self._list("not_occupations")
         self.currencies = self._list("currencies")
         self.dwellings, self.former_times = self._list("dwellings"), self._list("former_times")
-        self.mental, self.articles = self._list("mental"), self._list("articles")
-        self.relatives = Phrases((self.lemmas(phrase), who) for phrase, who in _entries(self._rules, "relatives"))
-        self.meals, self.lacking = self._list("meals"), self._list("lacking")
-        self.narrowing, self.copulas = self._list("narrowing"), self._list("copulas")
+        self.articles = self._list("articles")
 
         self.counting = Phrases((self.lemmas(phrase), role) for phrase, role in _entries(self._rules, "counting"))
         self.unit_topics = {join_words(self.nouns(unit)): topic for unit, topic in _entries(self._rules, "units")}
@@ -131,7 +128,7 @@ class Grammar:
         self.positions, self.increments = self._list("positions"), self._list("increments")
         self.plurals, self.whose = self._list("plurals"), self._list("whose")
         self.gains, self.occasions = self._list("gains"), self._list("occasions")
-        self.locatives, self.oblique = self._list("locatives"), self._list("oblique")
+        self.locatives = self._list("locatives")
         self.wholes, self.demonstratives = self._list("wholes"), self._list("demonstratives")
         self.given_names = languages.given_names()
         self.digits: dict[str, int] = {k: n for rules in self._rules for k, n in rules["digits"].items()}

@@ -12,7 +12,6 @@ from memory_pipeline.text.words import normalise, split_words
 
 # Private-use characters stand in the text for a date and for the name of the claim's subject.
 DATE, SUBJECT = "\ue000", "\ue001"
-_DOUBLES_ITS_END = re.compile(r"[^aeiou]*[aeiou][^aeiouwxy]")
 _SHORTEST_STEM = 3
 
 
@@ -54,21 +53,6 @@ class Morphology:
         for ending, replacement, form in self._spelling["verb_endings"]:
             if form and verb.endswith(replacement):
                 yield verb.removesuffix(replacement) + ending, form
-
-    def gerund(self, verb: str) -> str:
-        """The one form that can be made from each of the others, for a verb that isn't known: "bike" and "biking"."""
-        if not verb.isascii() or (verb.endswith("ing") and not _DOUBLES_ITS_END.fullmatch(verb[:-1])):
-            return verb
-        if self._other_form(verb) == "participle":
-            return f"{verb.removesuffix('ed')}ing"
-        if _DOUBLES_ITS_END.fullmatch(verb):
-            return f"{verb}{verb[-1]}ing"
-        return f"{verb if verb.endswith('ee') else verb.removesuffix('e')}ing"
-
-    def bases(self, gerund: str) -> list[str]:
-        """What a gerund may have been made from."""
-        stem = gerund.removesuffix("ing")
-        return [base for base in (stem, f"{stem}e", stem[:-1]) if base and self.gerund(base) == gerund]
 
     def _words_of(self, token: str) -> tuple[Word, ...]:
         text = token.lower()
