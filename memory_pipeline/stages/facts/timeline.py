@@ -8,7 +8,6 @@ from memory_pipeline.schema.claims import Statement
 from memory_pipeline.schema.columns import derive_id
 from memory_pipeline.schema.enums import Action, Change, Origin, Precision, Stance, Timing
 from memory_pipeline.schema.evidence import Ruling
-from memory_pipeline.stages.topics.amounts import RUNNING_TOTAL
 from memory_pipeline.stages.topics.places import regions_of
 
 DISPUTE_PERIOD = timedelta(days=30)
@@ -142,8 +141,6 @@ class Timeline:
             return [current, *(self._settle() if _signals_change(entry) else [])]
         if said.negated and not same_object and not held.negated:
             return [self._set_aside(entry)]  # "I don't live in Bern" says nothing of Lyon
-        if _is_another_total(held, said):
-            return [self._set_aside(entry)]
         if is_protected(current, entry):
             challenger = self._set_aside(entry, key=(current.id, said.object, said.negated, said.value))
             challenger.rival, current.challenger = current, challenger
@@ -252,19 +249,6 @@ def _same_object(one: Statement, other: Statement) -> bool:
         return False
     shorter, longer = sorted((_MODEL_YEAR.sub("", plain_words(each)) for each in (one.object, other.object)), key=len)
     return f"{longer} ".startswith(f"{shorter} ") if shorter.isascii() else shorter in longer
-
-
-def _is_another_total(held: Statement, said: Statement) -> bool:
-    """A running total only grows, so a lower one counts something else."""
-    totals = [
-        each.value.removesuffix(RUNNING_TOTAL)
-        for each in (held, said)
-        if each.value and each.value.endswith(RUNNING_TOTAL)
-    ]
-    if len(totals) < 2 or not all(map(str.isdecimal, totals)) or said.change is Change.CORRECTION:
-        return False
-    before, after = totals
-    return (len(after), after) < (len(before), before)
 
 
 def _signals_change(entry: Testimony) -> bool:

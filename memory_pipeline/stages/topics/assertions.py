@@ -5,8 +5,8 @@ from dataclasses import dataclass, replace
 from memory_pipeline.dates import Period
 from memory_pipeline.schema.claims import OTHER_TOPIC
 from memory_pipeline.schema.enums import Change, Timing
-from memory_pipeline.stages.topics.amounts import rate
 from memory_pipeline.stages.topics.clauses import Clause, Sentence
+from memory_pipeline.stages.topics.figures import rate
 from memory_pipeline.stages.topics.grammar import Tags
 from memory_pipeline.stages.topics.slots import WORK_TOOLS, Fill
 from memory_pipeline.stages.topics.timing import change_of, is_negated, timing_of
@@ -41,8 +41,7 @@ def reading_of(
     change = change_of(tags) if timing is Timing.PRESENT else Change.NONE
     if name is None:
         change = Change.ENDING if topic.single_valued and negated and change is not Change.NONE else Change.NONE
-    period = None if "tally" in tags else clause.period  # a total holds as it is said, whenever its count began
-    return Assertion(key, name, about.value or rate(sentence, clause, tags), negated, timing, change, period)
+    return Assertion(key, name, rate(sentence, clause, tags) or about.value, negated, timing, change, clause.period)
 
 
 def _with_implied(tags: Tags, topic: Topic) -> Tags:

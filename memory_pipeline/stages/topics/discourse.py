@@ -6,7 +6,6 @@ from dataclasses import replace
 from memory_pipeline.dates import Period
 from memory_pipeline.schema.claims import OTHER_TOPIC
 from memory_pipeline.schema.enums import Change, Timing
-from memory_pipeline.stages.topics.amounts import read_amount
 from memory_pipeline.stages.topics.assertions import Assertion, reading_of, without_repeats
 from memory_pipeline.stages.topics.clauses import Clause, Sentence
 from memory_pipeline.stages.topics.corrections import read_contrast
@@ -65,10 +64,6 @@ class _Reader:
             self.about_subject = not self.reported
         elif "other" in lead or "relative" in clause.link:
             self.about_subject = False
-
-        if self.about_subject and (amount := read_amount(sentence, clause)):
-            self.previous, self.tense = None, amount.tags & _TENSE
-            return [reading_of(self.sentence, self.vocabulary, amount.about, amount.tags, clause, has_more=False)]
 
         match = None
         for frames in self.frames if self.about_subject else [grammar.impersonal_frames]:

@@ -1,8 +1,9 @@
-"""Numbers, in digits or in words."""
+"""Numbers and rates, in digits or in words."""
 
 import re
 
-from memory_pipeline.stages.topics.clauses import Sentence
+from memory_pipeline.stages.topics.clauses import Clause, Sentence
+from memory_pipeline.stages.topics.grammar import Tags
 
 NUMERAL = re.compile(r"v?(\d[\d.,:]*k?)(?:[ap]m)?")
 
@@ -24,3 +25,13 @@ def figure(sentence: Sentence, start: int, end: int) -> tuple[int, str] | None:
                 last += grammar.digits[part]
         at += 1
     return (at, str(total + last)) if at > start else None
+
+
+def rate(sentence: Sentence, clause: Clause, tags: Tags) -> str | None:
+    """How often or how much: "twice a week" is 2/week, and so is "two beers a week"."""
+    settings = dict(tag.split("=") for tag in sorted(tags) if "=" in tag)
+    if "per" not in settings:
+        return None
+    after_verb = figure(sentence, clause.body + 1, clause.end)
+    times = settings.get("times") or (after_verb and after_verb[1])
+    return f"{times}/{settings['per']}" if times else None

@@ -13,8 +13,8 @@ between their words. `DATE` is any date, and `SUBJECT` the name of whom the clai
     change   change, becomes, ends, again, lately, correction, amends (a weak correction),
              announces (for other clauses), undoes (the clause before it)
     extent   partial (at certain times), besides (not only), loose (more words may follow the object),
-             strict (none may), total (so far)
-    frames   act, attitude, tally, routine, refers (to the last object), unnamed (no object), elliptical, ambiguous
+             strict (none may)
+    frames   act, attitude, routine, refers (to the last object), unnamed (no object), elliptical, ambiguous
     context  job, new_job, home (what the sentence is about), news (it announces a change of that)
 """
 
@@ -29,7 +29,7 @@ from memory_pipeline.stages.topics.places import places
 from memory_pipeline.text import languages
 from memory_pipeline.text.clauses import MARKS, Joint, Splitter
 from memory_pipeline.text.phrases import Phrases, listed
-from memory_pipeline.text.words import join_words, normalise, split_words
+from memory_pipeline.text.words import normalise, split_words
 
 Tags = frozenset[str]
 SOFTWARE = "software"  # in place of a topic, for a word that only shows what a sentence is about
@@ -121,19 +121,12 @@ class Grammar:
         self.dwellings, self.former_times = self._list("dwellings"), self._list("former_times")
         self.articles = self._list("articles")
 
-        self.counting = Phrases((self.lemmas(phrase), role) for phrase, role in _entries(self._rules, "counting"))
-        self.unit_topics = {join_words(self.nouns(unit)): topic for unit, topic in _entries(self._rules, "units")}
-        self.units = Phrases((self.lemmas(unit), True) for unit, _ in _entries(self._rules, "units"))
         self.roughly, self.counters = self._list("roughly"), self._list("counters")
-        self.positions, self.increments = self._list("positions"), self._list("increments")
-        self.plurals, self.whose = self._list("plurals"), self._list("whose")
-        self.gains, self.occasions = self._list("gains"), self._list("occasions")
         self.locatives = self._list("locatives")
-        self.wholes, self.demonstratives = self._list("wholes"), self._list("demonstratives")
+        self.demonstratives = self._list("demonstratives")
         self.given_names = languages.given_names()
         self.digits: dict[str, int] = {k: n for rules in self._rules for k, n in rules["digits"].items()}
         self.multipliers: dict[str, int] = {k: n for rules in self._rules for k, n in rules["multipliers"].items()}
-        self.ordinals: dict[str, int] = {k: n for rules in self._rules for k, n in rules["ordinals"].items()}
         self.number_words = frozenset({*self.digits, *self.multipliers})
 
     def nouns(self, phrase: str) -> list[str]:

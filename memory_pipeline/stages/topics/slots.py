@@ -48,11 +48,12 @@ def _is_short(words: list[str]) -> bool:
 
 
 def noun_phrase(sentence: Sentence, start: int, end: int) -> Fill | None:
-    """Any short and definite noun phrase: "the green olives" is `green olive`, and "Python 3.12" `python` at 3.12."""
+    """Any short and definite noun phrase: "three green bikes" is `green bike` at 3, "Python 3.12" `python` at 3.12."""
     grammar = sentence.grammar
     start, end = _trimmed(sentence, start, end)
-    if end - start > 1 and sentence.nouns[start].isascii() and _count(sentence, start, start + 1):
-        start += 1
+    if (count := _count(sentence, start, end)) and not _is_one_word(sentence, start, end):
+        thing = noun_phrase(sentence, count[0], end)
+        return thing and thing._replace(value=count[1])
     nouns = sentence.nouns[start:end]
     if not _is_short(nouns) or not nouns[0][0].isalnum():
         return None
@@ -248,13 +249,13 @@ def _member(topic: str) -> Reader:
     return read
 
 
-def _count(sentence: Sentence, start: int, end: int) -> Fill | None:
-    number = figure(sentence, start, end)
-    if not number:
+def _count(sentence: Sentence, start: int, end: int) -> tuple[int, str] | None:
+    """Where the counted thing begins, and how many there are. In Chinese a counter stands between them."""
+    if not (number := figure(sentence, start, end)):
         return None
     counter = sentence.grammar.counters.at(sentence.lemmas, number[0], end)
-    is_whole = (counter[0] if counter else number[0]) == end and (bool(counter) or not is_han(sentence.nouns[end - 1]))
-    return Fill(value=number[1]) if is_whole else None
+    after = counter[0] if counter else number[0]
+    return (after, number[1]) if after < end and (counter or not is_han(sentence.nouns[after])) else None
 
 
 def _number(sentence: Sentence, start: int, end: int) -> Fill | None:

@@ -60,7 +60,7 @@ def _goes_on(tags: Tags) -> bool:
     """Whether a past form or date tells of something that reaches the present, as in "I've lived here since May"."""
     if "perfect" in tags:
         is_experience = "never" in tags and "attitude" not in tags
-        return bool(tags & {"ongoing", "since", "habit", "tally"}) and not is_experience
+        return bool(tags & {"ongoing", "since", "habit"}) and not is_experience
     if "done" in tags:
         return "intent" in tags or {"attitude", "never"} <= tags
     return "since" in tags
@@ -70,6 +70,6 @@ def change_of(tags: Tags) -> Change:
     if "correction" in tags:
         return Change.CORRECTION
     has_turned = "turned" in tags and not tags & {"since", "holds"}  # 住了三年 tells how long, and of no change
-    if has_turned or tags & {"change", "becomes", "ends", "intent", "tally"}:
+    if has_turned or tags & {"change", "becomes", "ends", "intent"}:
         return Change.ENDING if is_negated(tags) else Change.CHANGE
     return Change.CORRECTION if "amends" in tags else Change.NONE
