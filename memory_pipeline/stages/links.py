@@ -16,7 +16,7 @@ from memory_pipeline.judges import Judges, PairJudgement, Text
 from memory_pipeline.judges.labels import Trait
 from memory_pipeline.schema.claims import ClaimLink
 from memory_pipeline.schema.columns import derive_id
-from memory_pipeline.schema.enums import Relation, Stance, Timing
+from memory_pipeline.schema.enums import Change, Relation, Stance, Timing
 from memory_pipeline.schema.frames import from_frame
 from memory_pipeline.stages.claim_vectors import MEANING_BYTES, UNIT
 from memory_pipeline.stages.extraction.worth_keeping import WORTH_A_LINK
@@ -63,7 +63,7 @@ class Side(NamedTuple):
     timing: str
     topic: str
     object: str | None
-    traits: list[str]
+    tells_of_change: bool
     worth: float | None
     observed_at: int
     period_start: int | None
@@ -148,6 +148,7 @@ def _in_order_known(
         .with_columns(
             pl.col("observed_at", "period_start").dt.epoch("s"),
             parts=pl.len().over("claim_id"),
+            tells_of_change=pl.col("traits").list.contains(Trait.CHANGE.value) | pl.col("change").ne(Change.NONE.value),
             personal=pl.col("topic").is_in(personal),
         )
     )
@@ -164,7 +165,7 @@ def _candidates(said: pl.DataFrame, first_row: int) -> Iterator[tuple[int, int, 
         vectors = meanings.astype(np.float32)
         rows, order, personal = (own[name].to_numpy() for name in ("row", "order", "personal"))
         projects = own["project"].rank("dense").fill_null(0).to_numpy()
-        stands = (own["stance"].eq(Stance.ASSERTED.value) | own["traits"].list.contains(Trait.CHANGE.value)).to_numpy()
+        stands = (own["stance"].eq(Stance.ASSERTED.value) | own["tells_of_change"]).to_numpy()
         earlier_vectors = vectors * stands[:, None]
         for start in range(int(np.searchsorted(rows, first_row)), len(rows), _ROWS_A_STEP):
             end = min(start + _ROWS_A_STEP, len(rows))
@@ -219,7 +220,7 @@ def _shows_a_change(earlier: Side, later: Side) -> bool:
     """Among many claims, only a statement that announces a change or drops the old number may supersede."""
     # A long sentence says several things, and the change that it announces is often to another of them.
     is_terse = max(len(side.quote.encode(errors="replace")) for side in (earlier, later)) <= _TERSE_BYTES
-    announces = is_terse and Trait.CHANGE in later.traits
+    announces = is_terse and later.tells_of_change
     return later.stance == Stance.ASSERTED and (
         announces or bool(earlier.numbers and not earlier.numbers & later.numbers)
     )
@@ -231,7 +232,7 @@ def _weighed(probability: float, factor: float) -> float:
 
 def _prior(earlier: Side, later: Side, among: int) -> float:
     """What the judge can't see, as a factor on its odds. It learnt from pairs of which two in five were changes."""
-    tells_of_change = Trait.CHANGE in later.traits
+    tells_of_change = later.tells_of_change
     factors = [
         (earlier.timing not in _LASTING, 0.25),  # what happened stays true
         (later.timing == Timing.OCCASION and not tells_of_change, 0.5),

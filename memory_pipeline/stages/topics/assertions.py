@@ -32,7 +32,9 @@ def reading_of(
     topic = vocabulary.topic(key)
     tags = _with_implied(tags, topic)
     negated, timing = is_negated(tags), timing_of(tags, topic.single_valued)
-    if not _is_clear(about, tags, topic, has_more):
+    how_often = rate(sentence, clause, tags)
+    is_tally = about.value and "act" in tags and not how_often  # the judge knows whether "read 12 books" is a total
+    if is_tally or not _is_clear(about, tags, topic, has_more):
         return Assertion(key, timing=timing, period=clause.period)
     if "attitude" in tags and key not in ("food", "diet"):
         # Hating a tool or a chore is no reason to think that it is out of use.
@@ -41,7 +43,7 @@ def reading_of(
     change = change_of(tags) if timing is Timing.PRESENT else Change.NONE
     if name is None:
         change = Change.ENDING if topic.single_valued and negated and change is not Change.NONE else Change.NONE
-    return Assertion(key, name, rate(sentence, clause, tags) or about.value, negated, timing, change, clause.period)
+    return Assertion(key, name, how_often or about.value, negated, timing, change, clause.period)
 
 
 def _with_implied(tags: Tags, topic: Topic) -> Tags:
