@@ -16,7 +16,6 @@ from memory_pipeline.stages.topics.timing import timing_of
 from memory_pipeline.stages.vocabulary import Vocabulary
 
 _TENSE = frozenset({"future", "intent", "past", "if", "current", "later", "passing"})
-_SETTINGS = frozenset({"past", "passing", "current", "later"})
 _OWN_TENSE = frozenset({"self", "change", "done", "turned", "earlier", "current", "later", "perfect"})
 _LISTED = frozenset({"object", "known", "stack", "allergies", "activity"})
 _GIVEN_UP = frozenset({"food", "diet", "habits", "fitness", "sports", "games", "medication", "stack", "editor"})
@@ -42,7 +41,6 @@ class _Reader:
         self.about_subject = True  # whether a clause without a subject is
         self.reported = self.has_announced = False
         self.tense: Tags = frozenset()
-        self.setting: Tags = frozenset()  # the time that an opening such as 结婚前 sets for the next clause
         self.period: Period | None = None
         self.previous: Match | None = None
         self.last_object: Fill | None = None
@@ -50,8 +48,6 @@ class _Reader:
     def read(self, clause: Clause) -> list[Assertion]:
         sentence, grammar = self.sentence, self.sentence.grammar
         lead = clause.lead
-        clause.tags |= self.setting
-        self.setting = frozenset()
         if "joins" in clause.link and "self" not in lead and not clause.period:
             clause.period = self.period  # "In May I packed up and moved"
         self.period = clause.period
@@ -82,43 +78,16 @@ class _Reader:
         return []
 
     def _note_unread(self, clause: Clause, has_subject: bool) -> None:
-        sentence, grammar = self.sentence, self.sentence.grammar
-        if clause.body >= clause.end or clause is sentence.clauses[-1]:
-            return
-        lemmas = sentence.lemmas[clause.body : clause.end]
+        """After a clause about someone or something else, one without a subject is no longer the speaker's."""
+        grammar, words = self.sentence.grammar, self.sentence.words[clause.body : clause.end]
+        lemmas = [word.lemma for word in words]
         has_people = grammar.people.occurs_in(lemmas)
-        if not has_people:
-            self.last_object = self._theme(clause) or self.last_object  # 香菜我不吃
-            if has_subject:
-                return
-        following = sentence.clauses[sentence.clauses.index(clause) + 1]
-        if grammar.former_times.ending(lemmas):
-            self.setting = frozenset({"past"})
-        elif not has_subject and "opens" in following.link and not grammar.reporting.occurs_in(lemmas):
-            self.setting = _SETTINGS & clause.tags
-        words = sentence.words[clause.body : clause.end]
+        if not words or (has_subject and not has_people):
+            return
         is_named = any(word.capital and not grammar.morphology.is_verb(word.text) for word in words)
         if has_people or is_named or "other" in clause.lead:
             self.reported |= grammar.reporting.occurs_in(lemmas)
-        if has_people or "other" in clause.lead or not self._is_theme(clause):
-            self.about_subject = False
-
-    def _theme(self, clause: Clause) -> Fill | None:
-        """The thing that a clause is, or else the one thing that it names. A later "it" means that."""
-        sentence = self.sentence
-        if self._is_theme(clause):
-            return noun_phrase(sentence, clause.body, clause.end)
-        named = [(start, end) for start, end, topic in sentence.cues if clause.body <= start < clause.end]
-        if len(named) != 1 or sentence.grammar.demonstratives.occurs_in(sentence.lemmas[clause.start : named[0][0]]):
-            return None  # "this coffee" is not coffee as such
-        theme = noun_phrase(sentence, *named[0])
-        return theme if theme and theme.topic in _GIVEN_UP else None
-
-    def _is_theme(self, clause: Clause) -> bool:
-        if any(word.form for word in self.sentence.words[clause.body : clause.end]):
-            return False
-        theme = noun_phrase(self.sentence, clause.body, clause.end)
-        return bool(theme and theme.topic)
+        self.about_subject = False
 
     def _next_in_list(self, clause: Clause) -> Match | None:
         """A bare noun phrase after "I use Postgres and" fills the same slot."""

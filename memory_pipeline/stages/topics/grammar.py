@@ -118,12 +118,10 @@ class Grammar:
         self.activities, self.attributes = self._list("activities"), self._list("lasting_attributes")
         self.superlatives, self.not_occupations = self._list("superlatives"), self._list("not_occupations")
         self.currencies = self._list("currencies")
-        self.dwellings, self.former_times = self._list("dwellings"), self._list("former_times")
         self.articles = self._list("articles")
 
         self.roughly, self.counters = self._list("roughly"), self._list("counters")
         self.locatives = self._list("locatives")
-        self.demonstratives = self._list("demonstratives")
         self.given_names = languages.given_names()
         self.digits: dict[str, int] = {k: n for rules in self._rules for k, n in rules["digits"].items()}
         self.multipliers: dict[str, int] = {k: n for rules in self._rules for k, n in rules["multipliers"].items()}

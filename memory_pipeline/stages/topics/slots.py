@@ -319,10 +319,6 @@ def _tool(sentence: Sentence, start: int, end: int) -> Fill | None:
     return noun_phrase(sentence, start, end) if is_tool else None
 
 
-def _dwelling(sentence: Sentence, start: int, end: int) -> Fill | None:
-    return Fill() if sentence.grammar.dwellings.ending(sentence.lemmas[start:end]) else None
-
-
 def _anything(sentence: Sentence, start: int, end: int) -> Fill | None:
     return Fill()
 
@@ -345,7 +341,6 @@ SLOTS: dict[str, tuple[Reader, str | None]] = {
     "corrected": (_corrected, None),
     "proper": (_proper, None),
     "stack": (_tool, "stack"),
-    "dwelling": (_dwelling, None),
     "firm": (_firm, "employer"),
     "allergies": (_thing, "allergies"),
     "residence": (_locality, "residence"),
