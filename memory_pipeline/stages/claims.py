@@ -62,10 +62,11 @@ def extract_claims(
 def texts_to_judge(messages: Iterable[Message], trusted_origins: Sequence[str]) -> list[Text]:
     """What `extract_claims` asks the judges about."""
     return [
-        Text(message.space, message.id, message.text[part.start : part.end])
+        Text(message.space, message.id, words_to_judge(utterance, part))
         for message in messages
         if can_back_a_fact(message, trusted_origins) and message.text.strip()
-        for part in _parts(message, Utterance(message.text))
+        for utterance in [Utterance(message.text)]
+        for part in _parts(message, utterance)
     ]
 
 

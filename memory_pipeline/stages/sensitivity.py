@@ -1,11 +1,9 @@
 """Whether a statement is sensitive, or words that back no fact, such as an agent's note."""
 
 from collections.abc import Callable
-from datetime import date
 
 from memory_pipeline.judges.labels import Trait
 from memory_pipeline.schema.claims import Assignment, Statement
-from memory_pipeline.schema.evidence import OWNER
 from memory_pipeline.stages.vocabulary import Vocabulary
 from memory_pipeline.text.sentences import sentence_spans
 
@@ -19,14 +17,9 @@ def is_sensitive(text: str, vocabulary: Vocabulary) -> bool:
 
 def sensitive_word_finder(vocabulary: Vocabulary) -> Callable[[str], bool]:
     """Tells whether a sentence has a word of a sensitive topic, whatever the judges make of it."""
-    from memory_pipeline.stages.topics.additions import Additions
-    from memory_pipeline.stages.topics.clauses import Sentence
-    from memory_pipeline.stages.topics.grammar import load_grammar
+    from memory_pipeline.stages.topics.filing import Filer
 
-    grammar = load_grammar()
-    added = Additions(grammar, vocabulary).topics
-    sensitive = {key for key, topic in vocabulary.items() if topic.sensitive}
-    return lambda text: not sensitive.isdisjoint(Sentence(grammar, added, text, [], date.min, OWNER).topics)
+    return Filer(vocabulary).has_sensitive_word
 
 
 def says_something_sensitive(said: Assignment | Statement, vocabulary: Vocabulary) -> bool:

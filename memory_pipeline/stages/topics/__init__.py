@@ -23,7 +23,7 @@ from memory_pipeline.text import languages
 
 __all__ = ["assign_topics", "file_under_topics", "fingerprint"]
 
-_LOGIC_VERSION = 6
+_LOGIC_VERSION = 7
 _ANY_TIME = datetime(2000, 1, 1, tzinfo=UTC)
 
 

@@ -59,6 +59,10 @@ class Filer:
             self._read[key] = Filing(readings, _traits(sentence, judgement, whole, self._vocabulary))
         return self._read[key]
 
+    def has_sensitive_word(self, text: str) -> bool:
+        sentence = Sentence(load_grammar(), self._additions.topics, text, [], date.min, subject="")
+        return _has_sensitive_word(sentence, self._vocabulary)
+
     def _read_claim(
         self, claim: Claim, sentence: Sentence, judgement: Judgement, whole: Assertion, by_example: str | None
     ) -> list[Assertion]:
@@ -102,9 +106,13 @@ def traits_of(judgement: Judgement) -> tuple[Trait, ...]:
 def _traits(sentence: Sentence, judgement: Judgement, whole: Assertion, vocabulary: Vocabulary) -> tuple[Trait, ...]:
     """In a personal matter, a word such as "chemotherapy" is sensitive unless the judges all but rule that out."""
     is_personal = vocabulary[whole.topic].personal or whole.topic == OTHER_TOPIC
-    has_word = is_personal and any(key in vocabulary and vocabulary[key].sensitive for key in sentence.topics)
+    has_word = is_personal and _has_sensitive_word(sentence, vocabulary)
     is_hinted = has_word and judgement.trait(Trait.SENSITIVE) >= _SENSITIVE_WITH_ITS_WORD
     return tuple(dict.fromkeys([*traits_of(judgement), *([Trait.SENSITIVE] if is_hinted else [])]))
+
+
+def _has_sensitive_word(sentence: Sentence, vocabulary: Vocabulary) -> bool:
+    return any(key in vocabulary and vocabulary[key].sensitive for key in sentence.topics)
 
 
 def _is_specific(reading: Assertion) -> bool:
