@@ -25,7 +25,7 @@ __all__ = ["can_back_a_fact", "extract_claims", "fingerprint", "is_proposal", "r
 
 _KEEPING_ACTIONS = frozenset({Action.CONFIRM, Action.RETRACT, Action.ASSUME, Action.LINK})
 _LANGUAGE_FILES = ("sentences", "clauses", "verbs", "grammar", "voice", "mood", "claims", "admission")
-_RULES_VERSION = 6  # raise it when a change of code alters what is extracted
+_RULES_VERSION = 7  # raise it when a change of code alters what is extracted
 _MESSAGES_A_STEP = 4096
 
 

@@ -24,7 +24,7 @@ from memory_pipeline.stages.statements import SAID_ORDER
 from memory_pipeline.stages.vocabulary import Vocabulary
 from memory_pipeline.text.terms import fold, terms
 
-VERSION = 3
+VERSION = 4
 
 
 class Thresholds(NamedTuple):

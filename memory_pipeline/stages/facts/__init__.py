@@ -2,6 +2,6 @@
 
 from memory_pipeline.stages.facts.groups import derive_facts, group_of, linked_groups, refresh_facts
 
-VERSION = 4
+VERSION = 5
 
 __all__ = ["VERSION", "derive_facts", "group_of", "linked_groups", "refresh_facts"]
