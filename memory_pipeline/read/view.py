@@ -30,7 +30,7 @@ from memory_pipeline.schema.frames import from_frame, row_at, to_frame
 from memory_pipeline.schema.tables import references
 from memory_pipeline.schema.times import to_micros
 from memory_pipeline.stages.fact_history import fact_history
-from memory_pipeline.stages.facts import derive_facts
+from memory_pipeline.stages.facts import facts_at
 from memory_pipeline.stages.facts.sentence_parts import own_words, statements_at, statements_behind
 from memory_pipeline.stages.people import Naming, name_key
 from memory_pipeline.stages.reflection_input import Known, know
@@ -245,7 +245,7 @@ class View:
         seeds = [said for said in self.statements_in([place.claim.evidence_id]) if said.span.overlaps(place.claim)]
         statements, rulings = self._overlay.neighbours.around(seeds, self._latest.rulings)
         narrowed = self._with(self._scope)
-        narrowed._fact_table = FactTable.of(derive_facts(statements, rulings, self.vocabulary))
+        narrowed._fact_table = FactTable.of(facts_at(statements, rulings, self.vocabulary, self.known_at))
         return narrowed if narrowed.version(id) else self
 
     def facts_for(self, evidence_ids: Iterable[str], *, retracted: bool = False) -> list[Fact]:

@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
+from datetime import datetime
 
 from memory_pipeline.schema.claims import Statement
 from memory_pipeline.schema.columns import derive_id
@@ -29,6 +30,15 @@ def derive_facts(
 ) -> list[FactVersion]:
     """Every version of every fact."""
     return refresh_facts(statements, rulings, vocabulary, {})[0]
+
+
+def facts_at(
+    statements: Iterable[Statement], rulings: Sequence[Ruling], vocabulary: Vocabulary, known_at: datetime
+) -> list[FactVersion]:
+    """The facts without their earlier versions, which cost a pass over their groups for each ruling."""
+    ruled = Rulings(rulings)
+    linked = linked_groups(statements, ruled, vocabulary)
+    return [version for members in linked for version in derive_versions(members, "", ruled, since=known_at)]
 
 
 def refresh_facts(

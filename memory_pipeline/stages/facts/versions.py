@@ -64,8 +64,10 @@ class Version:
     joined: dict[Testimony, datetime] = field(default_factory=dict)
 
 
-def derive_versions(members: Sequence[tuple[Group, Statement]], digest: str, rulings: Rulings) -> list[FactVersion]:
-    """`members` are the statements of linked groups, in the order said."""
+def derive_versions(
+    members: Sequence[tuple[Group, Statement]], digest: str, rulings: Rulings, since: datetime | None = None
+) -> list[FactVersion]:
+    """`members` are the statements of linked groups, in the order said. All before `since` is learnt in one step."""
     entries = [Testimony(said, group.id, order) for order, (group, said) in enumerate(members)]
     events: list[tuple[datetime, Testimony | Replacement, Ruling | None]] = [
         *((entry.statement.known_from, entry, None) for entry in entries),
@@ -76,7 +78,7 @@ def derive_versions(members: Sequence[tuple[Group, Statement]], digest: str, rul
 
     history, timelines = History(), Timelines()
     known: list[Testimony] = []
-    for now, happening in groupby(events, key=itemgetter(0)):
+    for now, happening in groupby(events, key=lambda event: max(event[0], since or event[0])):
         arrived, in_order = [], True
         for _, event, ruling in happening:
             if isinstance(event, Replacement):
