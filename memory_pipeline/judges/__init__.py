@@ -24,6 +24,7 @@ __all__ = ["BY_WORDS", "Deferred", "Judgement", "Judges", "PairJudgement", "Text
 Question = TypeVar("Question", str, tuple[str, str])
 _WORDS_SHARE, _WORDS_SHARE_OF_PAIR = 0.3, 0.15
 _WORDS_LENIENCE = 0.3  # added to the logits of the kept uses: a weaker judge should err towards keeping
+_ENCODER_CAUTION = 1.2  # taken from them: far less of real chat is worth keeping than of the training text
 _SURELY_SLIGHT = 0.01  # a sentence that its words give less worth is spared the encoder
 _TEXTS_A_STEP = 2048  # also the most work that a kill can lose
 
@@ -59,8 +60,8 @@ class Judges:
     def sentences(self, texts: Sequence[Text]) -> list[Judgement]:
         words = word_judge()
         logits = words.sentence_logits([each.text for each in texts])
-        lenience = np.where(np.arange(logits.shape[1]) < len(KEPT_USES), np.float32(_WORDS_LENIENCE), np.float32(0))
-        found = judgements(logits + lenience, None, words.topic_keys)
+        is_kept = (np.arange(logits.shape[1]) < len(KEPT_USES)).astype(np.float32)
+        found = judgements(logits + _WORDS_LENIENCE * is_kept, None, words.topic_keys)
         open_rows = [row for row, judgement in enumerate(found) if judgement.worth >= _SURELY_SLIGHT]
         if (base := self._base) and open_rows:
             asked = [(texts[row].text, texts[row], texts[row]) for row in open_rows]
@@ -68,7 +69,7 @@ class Judges:
             if outputs is None:
                 return found
             mixed = (1 - _WORDS_SHARE) * outputs[:, :-MEANING_SIZE] + _WORDS_SHARE * logits[open_rows]
-            better = judgements(mixed, outputs[:, -MEANING_SIZE:], words.topic_keys)
+            better = judgements(mixed - _ENCODER_CAUTION * is_kept, outputs[:, -MEANING_SIZE:], words.topic_keys)
             for row, judgement in zip(open_rows, better, strict=True):
                 found[row] = judgement
         return found

@@ -63,6 +63,7 @@ class Side(NamedTuple):
     timing: str
     topic: str
     object: str | None
+    negated: bool
     tells_of_change: bool
     worth: float | None
     observed_at: int
@@ -233,9 +234,13 @@ def _weighed(probability: float, factor: float) -> float:
 def _prior(earlier: Side, later: Side, among: int) -> float:
     """What the judge can't see, as a factor on its odds. It learnt from pairs of which two in five were changes."""
     tells_of_change = later.tells_of_change
+    say_alike = later.object is not None and (earlier.object, earlier.negated) == (later.object, later.negated)
     factors = [
         (earlier.timing not in _LASTING, 0.25),  # what happened stays true
         (later.timing == Timing.OCCASION and not tells_of_change, 0.5),
+        (later.timing == Timing.OCCASION and later.negated, 0.02),  # "Ugh, never again!"
+        (among <= _FEW_CLAIMS and earlier.topic == later.topic and not say_alike, 1.9),
+        (say_alike and not (tells_of_change or later.numbers), 0.2),
         (among > _FEW_CLAIMS and not (tells_of_change or later.numbers), _FEW_CLAIMS / among),
         (later.observed_at - earlier.observed_at < _SITTING_SECONDS and not tells_of_change, 0.1),
     ]

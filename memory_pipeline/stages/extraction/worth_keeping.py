@@ -16,10 +16,10 @@ from memory_pipeline.stages.extraction.sentence_joins import join_related
 from memory_pipeline.stages.extraction.words import has_content
 
 WORTH_KEEPING = 0.5
-WORTH_A_LINK = 0.02  # below `WORTH_KEEPING`, a sentence is kept only if it changes a fact
-_WORTH_IN_A_STORY = 0.04
+WORTH_A_LINK = 0.01  # below `WORTH_KEEPING`, a sentence is kept only if it changes a fact
 _STORY_CHARACTERS = 90
-_WORTH_BEYOND_DOUBT = 0.85  # asked of a question, and of a sentence in a document
+_WORTH_BEYOND_DOUBT = 0.75  # asked of a question, and of a sentence in a document
+_SURELY_UNASSERTED = 0.6
 _TRAIT_SHOWS = 0.2
 _LONGEST_JOINED = 280
 _FRAGMENT_BYTES = 20
@@ -76,6 +76,9 @@ def select(message: Message, utterance: Utterance, judged: Sequence[tuple[Part, 
     chosen: list[Selected] = []
     for part, judgement in judged:
         kind, worth = kind_of(judgement), _worth(message, utterance, part, judgement)
+        if judgement.use(Use.PASTED, Use.HYPOTHETICAL) > _SURELY_UNASSERTED:
+            # Its statement was judged without the words that hand it over or suppose it.
+            chosen = [each for each in chosen if not (part.start <= each.start and each.end <= part.end)]
         if is_commission and not _SINGULAR.search(utterance.masked[part.start : part.end]):
             continue  # a rule for one piece of writing, or its material
         stance = Stance.ASSERTED if worth >= WORTH_KEEPING else Stance.SLIGHT
@@ -105,7 +108,7 @@ def words_to_judge(utterance: Utterance, part: Part) -> str:
 def _with_the_best_kept(chosen: list[Selected], judged: Sequence[tuple[Part, Judgement]]) -> list[Selected]:
     """A longer message often tells something that none of its sentences tells alone. Its best one stands for it."""
     telling = {part.end for part, each in judged if part.asserts and each.likeliest() not in _TELL_NOTHING}
-    passable = [each for each in chosen if each.end in telling and each.worth >= _WORTH_IN_A_STORY]
+    passable = [each for each in chosen if each.end in telling]
     best = max(passable, key=lambda each: each.worth, default=None)
     return [each._replace(stance=Stance.ASSERTED) if each is best else each for each in chosen]
 
