@@ -28,7 +28,6 @@ _SURE = 0.85
 # Better to keep a harmless fact out of a brief than to let a private one in.
 _SHOWS_FROM = dict.fromkeys(Trait, 0.3) | {Trait.OPENS_LOOP: 0.5, Trait.SENSITIVE: 0.2}
 _SENSITIVE_WITH_ITS_WORD = 0.005
-_NOT_HELD = (Use.PLAN, Use.PAST, Use.VENTING, Use.HYPOTHETICAL, Use.MOMENTARY)
 
 
 class Filing(NamedTuple):
@@ -70,7 +69,7 @@ class Filer:
         is_question = claim.quote.endswith(("?", "？"))
         parsed = [] if is_question else read_clauses(sentence, vocabulary, list(added.values()))[:_MOST_READINGS]
         readings = [
-            replace(reading, timing=whole.timing) if _never_held(reading, judgement, len(parsed)) else reading
+            reading
             for reading in parsed
             if reading.topic in added or _stands(reading, whole, judgement, vocabulary, len(parsed))
         ]
@@ -128,11 +127,6 @@ def _stands(reading: Assertion, whole: Assertion, judgement: Judgement, vocabula
     is_surely_elsewhere = judgement.topic(reading.topic) < _TOPIC_IS_POSSIBLE and judgement.topic(whole.topic) > 0.5
     crosses_over = vocabulary[reading.topic].personal != vocabulary[whole.topic].personal
     return not (among == 1 and is_surely_elsewhere and crosses_over and reading.topic != OTHER_TOPIC)
-
-
-def _never_held(reading: Assertion, judgement: Judgement, among: int) -> bool:
-    """Whether the judges are sure that what looks like a state is a plan, a memory or an outburst."""
-    return among == 1 and reading.timing is Timing.PRESENT and judgement.use(*_NOT_HELD) > _SURE
 
 
 def _miss_the_point(

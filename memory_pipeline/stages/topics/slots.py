@@ -258,6 +258,10 @@ def _count(sentence: Sentence, start: int, end: int) -> tuple[int, str] | None:
     return (after, number[1]) if after < end and (counter or not is_han(sentence.nouns[after])) else None
 
 
+def _counted(sentence: Sentence, start: int, end: int) -> Fill | None:
+    return noun_phrase(sentence, start, end) if _count(sentence, start, end) else None
+
+
 def _number(sentence: Sentence, start: int, end: int) -> Fill | None:
     """A number with its unit: "about $1,200" and "30 seconds"."""
     number = figure(sentence, start, end)
@@ -334,6 +338,7 @@ SLOTS: dict[str, tuple[Reader, str | None]] = {
     "detail": (_thing, None),
     "attribute": (_attribute, None),
     "activity": (_activity, None),
+    "counted": (_counted, None),
     "number": (_number, None),
     "value": (_value, None),
     "instance": (_instance, None),
