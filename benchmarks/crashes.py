@@ -107,8 +107,7 @@ def check(holds: bool, otherwise: str) -> None:
         raise AssertionError(otherwise)
 
 
-def trial(home: Path, name: str, kill_after: float, snapshots: list[object], clean: object) -> bool:
-    _, acknowledged, finished = attempt(home, name, kill_after)
+def check_after_kill(home: Path, name: str, acknowledged: set[str], snapshots: list[object], clean: object) -> None:
     with Memory(home) as memory:
         logged = {message.id for message in memory.evidence()}
     check(acknowledged | {row["id"] for row in SAID[:160]} <= logged, "an acknowledged message is lost")
@@ -117,7 +116,6 @@ def trial(home: Path, name: str, kill_after: float, snapshots: list[object], cle
         traces = [path.name for path in home.rglob("*") if path.is_file() and MARKER.encode() in path.read_bytes()]
         check(name == "forget" and not traces, f"the forgotten words are still in {traces}")
     check(finish(home, name) == clean, "the next run differs from a clean build")
-    return finished
 
 
 def main() -> int:
@@ -147,9 +145,12 @@ def main() -> int:
             seconds, snapshots, clean = undisturbed[name]
             share = chance.random()
             try:
-                tally[
-                    "finished first" if trial(fresh_copy(), name, share * seconds, snapshots, clean) else "killed"
-                ] += 1
+                took, acknowledged, finished = attempt(fresh_copy(), name, share * seconds)
+                if finished:
+                    undisturbed[name] = (seconds + took) / 2, snapshots, clean  # the first time included a cold start
+                else:
+                    check_after_kill(home, name, acknowledged, snapshots, clean)
+                tally["finished first" if finished else "killed"] += 1
             except Exception as error:
                 tally.update(["killed", "failed"])
                 print(f"FAILED {name} at {share:.0%}: {error!r}", flush=True)
