@@ -55,7 +55,7 @@ def test_a_confirmed_doubt_supersedes_for_good(memory, told, judged, consolidate
     assert (doubt.kind, doubt.quote, doubt.against.quote) == ("doubt", PIANO, GUITAR)
     (link,) = memory.why(facts[GUITAR].id).links
     assert (link.id, link.relation, link.later_quote) == (doubt.id, "may_replace", PIANO)
-    assert (link.judged_by, link.score) == ("judge", 0.8)
+    assert (link.judged_by, link.score) == ("judge", 0.884)  # its odds, raised for a shared topic
 
     memory.confirm(doubt.id)
 

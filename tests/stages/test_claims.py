@@ -77,6 +77,11 @@ def test_every_wording_of_a_group_is_read_alike(group, holds):
     assert 1 - len(failed) / len(WORDINGS[group]) >= FLOORS.get(group, 1.0), "\n".join(failed)
 
 
+def test_a_persons_warning_is_no_line_of_a_log():
+    assert extract_claims([message("Warning: I'm allergic to nuts.")]).claims
+    assert not extract_claims([message("Warning: Each child in a list needs a key.")]).claims
+
+
 def test_a_status_is_chatter_from_a_person_and_news_from_a_tool():
     status = "The tests are failing again."
     assert claims(status) == []
@@ -116,7 +121,6 @@ def test_every_wording_of_a_decision_keeps_its_grounds():
         ("I use Vim.\n```\n# I use Emacs\n```\nI live in Lyon.", ["I use Vim.", "I live in Lyon."]),
         ("Ann: I live in Oslo.\nBob: I live in Rome.\nAnn: I have a boat.", []),
         ("Repo rules:\n- use pnpm\n- no default exports", ["Repo rules:\n- use pnpm\n- no default exports"]),
-        ("Warning: I'm allergic to peanuts and shellfish.", ["Warning: I'm allergic to peanuts and shellfish."]),
         ("Yes, but let me think about it first.", []),
         ("Write a poem about Oslo. Don't use rhymes. The city has 40 islands.", []),
         ("Fix the cart test. Use pnpm, not npm.", ["Use pnpm, not npm."]),

@@ -25,9 +25,8 @@ _TOPIC_FITS = 0.18  # with less for every topic, a claim is `other`
 _TOPIC_IS_POSSIBLE = 0.02  # with less, the parser has misread a word: Celery is no food
 _PLAINLY_HARMLESS = 0.1
 _SURE = 0.85
-# Better to keep a harmless fact out of a brief than to let a private one in.
-_SHOWS_FROM = dict.fromkeys(Trait, 0.3) | {Trait.OPENS_LOOP: 0.5, Trait.SENSITIVE: 0.2}
-_SENSITIVE_WITH_ITS_WORD = 0.005
+_SHOWS_FROM = dict.fromkeys(Trait, 0.3) | {Trait.OPENS_LOOP: 0.5}
+_SENSITIVE_WITH_ITS_WORD = 0.005  # better to keep a harmless fact out of a brief than to let a private one in
 
 
 class Filing(NamedTuple):
