@@ -24,7 +24,7 @@ lint: .venv/.dev
 docs: .venv/.dev
 	$(BIN)/python docs/generate.py
 
-# About an hour on one core. pip, unlike uv, can be pointed at a CPU build of PyTorch by its usual settings.
+# About 75 minutes on one core. pip, unlike uv, can be pointed at a CPU build of PyTorch by its usual settings.
 train: .venv/.runtime
 	$(UV) pip install --quiet --python .venv pip
 	$(BIN)/python -m pip install --quiet torch==2.13.0
