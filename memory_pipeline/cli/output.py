@@ -19,7 +19,7 @@ if TYPE_CHECKING:
     from rich.console import Console
     from rich.progress import Progress, TaskID
 
-    from memory_pipeline.read.proportions import Share
+    from memory_pipeline.read.confidence_intervals import Share
 
 _PIPE_WIDTH = 160
 

@@ -10,7 +10,7 @@ from memory_pipeline.build.status import LogCounts, Published, Waiting
 from memory_pipeline.errors import BadInput, Damaged, LogLost
 from memory_pipeline.llm.work import QueueStatus, queue_status
 from memory_pipeline.orchestration.runs.reports import RunReport, last_run
-from memory_pipeline.read.proportions import Share
+from memory_pipeline.read.confidence_intervals import Share
 from memory_pipeline.read.review_queue import rated_right
 from memory_pipeline.schema.enums import Action
 from memory_pipeline.stages.vocabulary import load_vocabulary

@@ -8,8 +8,8 @@ from enum import StrEnum
 import polars as pl
 
 from memory_pipeline.errors import BadInput
+from memory_pipeline.read.confidence_intervals import Share, proportion
 from memory_pipeline.read.facts.links import link_id
-from memory_pipeline.read.proportions import Share, proportion
 from memory_pipeline.read.view import View
 from memory_pipeline.schema.claims import Quarantined
 from memory_pipeline.schema.enums import Action, Origin, Status

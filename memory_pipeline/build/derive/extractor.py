@@ -7,7 +7,7 @@ from memory_pipeline.plugins import load_plugin
 from memory_pipeline.schema.claims import Extraction
 from memory_pipeline.schema.enums import Origin
 from memory_pipeline.schema.evidence import Message
-from memory_pipeline.stages.own_extractor import extract_with
+from memory_pipeline.stages.custom_extractor import extract_with
 from memory_pipeline.store.home import Home
 
 

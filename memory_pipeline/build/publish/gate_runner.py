@@ -9,7 +9,7 @@ from memory_pipeline import gates, progress
 from memory_pipeline.build.derive.deriver import Deriver, collector_paused
 from memory_pipeline.build.graph import ancestors
 from memory_pipeline.errors import MemoryPipelineError, Offence, RunFailed
-from memory_pipeline.gates.extra import run_extra_gate
+from memory_pipeline.gates.custom_gate import run_extra_gate
 from memory_pipeline.plugins import load_plugin
 from memory_pipeline.schema.columns import derive_id
 

@@ -12,7 +12,7 @@ from memory_pipeline.cli.output import Output
 from memory_pipeline.memory import Memory
 
 if TYPE_CHECKING:
-    from memory_pipeline.read.proportions import Share
+    from memory_pipeline.read.confidence_intervals import Share
     from memory_pipeline.read.recall import Hit, Recall
     from memory_pipeline.read.recall.evaluation import Evaluation
 

@@ -16,8 +16,8 @@ from pydantic import BaseModel, ConfigDict, Field, ValidationError
 from memory_pipeline import progress
 from memory_pipeline.config import time_zone
 from memory_pipeline.errors import BadInput
+from memory_pipeline.read.confidence_intervals import Share, proportion
 from memory_pipeline.read.prompt_blocks import count_tokens
-from memory_pipeline.read.proportions import Share, proportion
 from memory_pipeline.read.reader import Reader
 from memory_pipeline.read.recall import LONGEST_QUERY, Verdict, recall
 from memory_pipeline.schema.times import read_time

@@ -1,8 +1,8 @@
 """Files each claim under the vocabulary's topics, and reads what it says about them.
 
 The judges give a claim its topic and timing. A parser adds the object where the wording is plain, so that "I live in
-Lyon" meets "I moved to Oslo" without a link: `clauses` cuts a quote up and tags it, `discourse` takes the clauses in
-order, and `frames` and `slots` find what one is about. `filing` weighs the parser against the judges.
+Lyon" meets "I moved to Oslo" without a link: `tagged_clauses` tags a quote's clauses, `discourse` takes them in
+order, and `frame_matching` and `slots` find what one is about. `filing` weighs the parser against the judges.
 """
 
 from collections.abc import Iterable, Sequence

@@ -5,10 +5,10 @@ from dataclasses import dataclass, replace
 from memory_pipeline.dates import Period
 from memory_pipeline.schema.claims import OTHER_TOPIC
 from memory_pipeline.schema.enums import Change, Timing
-from memory_pipeline.stages.topics.clauses import Clause, Sentence
 from memory_pipeline.stages.topics.figures import rate
 from memory_pipeline.stages.topics.grammar import Tags
 from memory_pipeline.stages.topics.slots import WORK_TOOLS, Fill
+from memory_pipeline.stages.topics.tagged_clauses import Clause, Sentence
 from memory_pipeline.stages.topics.timing import change_of, is_negated, timing_of
 from memory_pipeline.stages.vocabulary import Topic, Vocabulary
 

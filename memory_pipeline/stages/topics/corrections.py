@@ -3,10 +3,10 @@
 from memory_pipeline.schema.claims import OTHER_TOPIC
 from memory_pipeline.schema.enums import Change
 from memory_pipeline.stages.topics.assertions import Assertion
-from memory_pipeline.stages.topics.clauses import Sentence
 from memory_pipeline.stages.topics.grammar import load_grammar
 from memory_pipeline.stages.topics.places import places
 from memory_pipeline.stages.topics.slots import SLOTS
+from memory_pipeline.stages.topics.tagged_clauses import Sentence
 
 _PLACE_TOPICS = frozenset({"residence", "birthplace", "hometown"})
 _LONGEST_CONTRAST = 16  # words

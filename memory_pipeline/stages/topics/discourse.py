@@ -7,11 +7,11 @@ from memory_pipeline.dates import Period
 from memory_pipeline.schema.claims import OTHER_TOPIC
 from memory_pipeline.schema.enums import Change, Timing
 from memory_pipeline.stages.topics.assertions import Assertion, reading_of, without_repeats
-from memory_pipeline.stages.topics.clauses import Clause, Sentence
 from memory_pipeline.stages.topics.corrections import read_contrast
-from memory_pipeline.stages.topics.frames import Match, best_match
+from memory_pipeline.stages.topics.frame_matching import Match, best_match
 from memory_pipeline.stages.topics.grammar import FrameNode, Tags
 from memory_pipeline.stages.topics.slots import SLOTS, Fill, noun_phrase
+from memory_pipeline.stages.topics.tagged_clauses import Clause, Sentence
 from memory_pipeline.stages.topics.timing import timing_of
 from memory_pipeline.stages.vocabulary import Vocabulary
 

@@ -2,8 +2,8 @@
 
 import re
 
-from memory_pipeline.stages.topics.clauses import Clause, Sentence
 from memory_pipeline.stages.topics.grammar import Tags
+from memory_pipeline.stages.topics.tagged_clauses import Clause, Sentence
 
 NUMERAL = re.compile(r"v?(\d[\d.,:]*k?)(?:[ap]m)?")
 

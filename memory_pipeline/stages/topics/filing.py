@@ -11,10 +11,10 @@ from memory_pipeline.schema.claims import OTHER_TOPIC, Claim
 from memory_pipeline.schema.enums import Change, Kind, Timing
 from memory_pipeline.stages.topics.additions import Additions
 from memory_pipeline.stages.topics.assertions import Assertion
-from memory_pipeline.stages.topics.clauses import Sentence
 from memory_pipeline.stages.topics.discourse import read_clauses
 from memory_pipeline.stages.topics.grammar import load_grammar
 from memory_pipeline.stages.topics.proposals import proposed_reading
+from memory_pipeline.stages.topics.tagged_clauses import Sentence
 from memory_pipeline.stages.vocabulary import Vocabulary
 
 _MOST_READINGS = 8

@@ -5,7 +5,7 @@ from dataclasses import replace
 from memory_pipeline.schema.claims import OTHER_TOPIC, Claim
 from memory_pipeline.schema.enums import Timing
 from memory_pipeline.stages.topics.assertions import Assertion
-from memory_pipeline.stages.topics.clauses import Sentence
+from memory_pipeline.stages.topics.tagged_clauses import Sentence
 from memory_pipeline.stages.topics.timing import change_of, is_negated, timing_of
 from memory_pipeline.stages.vocabulary import Vocabulary
 from memory_pipeline.text.words import join_words

@@ -4,9 +4,9 @@ from collections.abc import Callable
 from typing import NamedTuple
 
 from memory_pipeline.schema.enums import Precision
-from memory_pipeline.stages.topics.clauses import Sentence
 from memory_pipeline.stages.topics.figures import NUMERAL, figure
 from memory_pipeline.stages.topics.places import regions_of
+from memory_pipeline.stages.topics.tagged_clauses import Sentence
 from memory_pipeline.text.languages import is_han
 from memory_pipeline.text.phrases import Phrases
 from memory_pipeline.text.words import join_words

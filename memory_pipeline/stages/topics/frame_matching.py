@@ -2,9 +2,9 @@
 
 from typing import NamedTuple
 
-from memory_pipeline.stages.topics.clauses import Clause, Sentence
 from memory_pipeline.stages.topics.grammar import Frame, FrameNode, Tags
 from memory_pipeline.stages.topics.slots import SLOTS, Fill
+from memory_pipeline.stages.topics.tagged_clauses import Clause, Sentence
 
 _LONGEST_SLOT = 14
 _MOST_SKIPS = 4
