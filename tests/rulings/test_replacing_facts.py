@@ -201,3 +201,17 @@ def test_the_commands(cli, home_path, consolidate, judged):
     assert cli("remember", "I sold it.", "--replaces", guitar.id).exit_code == 0
     added = cli("topics", "--add", "bees", "--example", "The hive swarmed.", "--json")
     assert json.loads(added.output)["examples"] == ["The hive swarmed."]
+
+
+def test_a_retraction_takes_all_the_evidence_of_a_fact_that_a_backdated_change_ended(memory, judged, consolidate):
+    change = "In February I switched to the piano."
+    judged[GUITAR, change] = 0.99
+    for month, text in ((1, GUITAR), (3, GUITAR), (4, change)):
+        memory.remember(text, time=f"2029-0{month}-20T09:00Z")
+    consolidate(memory)
+    (ended,) = [fact for fact in memory.facts(history=True) if fact.quote == GUITAR]
+    assert (ended.status, len(ended.evidence_ids)) == ("superseded", 2)
+
+    memory.retract(ended.id, "never did")
+
+    assert quotes(memory) == [change]

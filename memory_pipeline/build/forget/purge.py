@@ -139,6 +139,13 @@ def _remove(home: Home, tables: Tables, forgotten: Forgotten) -> dict[str, set[i
             for stage in STAGES.values():
                 if not stage.monthly:
                     deriver.revise(stage, spaces, reusable=forgotten)
+                    _redo_if_settings_differ(deriver, stage.name, forgotten)
             for space in spaces:
                 kept_texts[space.space] = set(space.table("search_index")["text_hashes"].explode().drop_nulls())
     return kept_texts
+
+
+def _redo_if_settings_differ(deriver: Deriver, stage: str, forgotten: Forgotten) -> None:
+    """Rows made under other settings than the recorded ones must not pass for current when those return."""
+    recorded, now = deriver.records.get(stage, {}), deriver.fingerprints[stage]
+    deriver.invalidate([stage], [p for p, done in recorded.items() if p.space in forgotten and done.fingerprint != now])

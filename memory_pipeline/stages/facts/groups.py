@@ -35,10 +35,10 @@ def derive_facts(
 def facts_at(
     statements: Iterable[Statement], rulings: Sequence[Ruling], vocabulary: Vocabulary, known_at: datetime
 ) -> list[FactVersion]:
-    """The facts without their earlier versions, which cost a pass over their groups for each ruling."""
+    """The facts as known then. It skips the versions between rulings, each of which costs a pass over its groups."""
     ruled = Rulings(rulings)
     linked = linked_groups(statements, ruled, vocabulary)
-    return [version for members in linked for version in derive_versions(members, "", ruled, since=known_at)]
+    return [version for members in linked for version in derive_versions(members, "", ruled, as_of=known_at)]
 
 
 def refresh_facts(

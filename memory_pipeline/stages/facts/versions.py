@@ -65,9 +65,9 @@ class Version:
 
 
 def derive_versions(
-    members: Sequence[tuple[Group, Statement]], digest: str, rulings: Rulings, since: datetime | None = None
+    members: Sequence[tuple[Group, Statement]], digest: str, rulings: Rulings, as_of: datetime | None = None
 ) -> list[FactVersion]:
-    """`members` are the statements of linked groups, in the order said. All before `since` is learnt in one step."""
+    """`members` are the statements of linked groups, in the order said. `as_of` may skip earlier versions."""
     entries = [Testimony(said, group.id, order) for order, (group, said) in enumerate(members)]
     events: list[tuple[datetime, Testimony | Replacement, Ruling | None]] = [
         *((entry.statement.known_from, entry, None) for entry in entries),
@@ -75,6 +75,8 @@ def derive_versions(
         *((replacement.known_from, replacement, None) for replacement in _replacements(entries, rulings)),
     ]
     events.sort(key=itemgetter(0))
+    # A ruling starts the timelines over, so all up to the last one can be learnt in one step.
+    since = max((at for at, _, ruling in events if ruling and as_of and at <= as_of), default=None)
 
     history, timelines = History(), Timelines()
     known: list[Testimony] = []

@@ -33,7 +33,7 @@ def reading_of(
     tags = _with_implied(tags, topic)
     negated, timing = is_negated(tags), timing_of(tags, topic.single_valued)
     how_often = rate(sentence, clause, tags)
-    is_tally = about.value and "act" in tags and not how_often  # the judge knows whether "read 12 books" is a total
+    is_tally = about.counted and "act" in tags and not how_often  # the judge knows whether "read 12 books" is a total
     if is_tally or not _is_clear(about, tags, topic, has_more):
         return Assertion(key, timing=timing, period=clause.period)
     if "attitude" in tags and key not in ("food", "diet"):

@@ -166,4 +166,4 @@ class _Reader:
         if topic == OTHER_TOPIC:
             topic = frame.topic
         value = next((fill.value for fill in reversed(fills.values()) if fill.value), frame.value)
-        return Fill(name or None, topic, value, all(fill.named for fill in parts))
+        return Fill(name or None, topic, value, all(f.named for f in parts), counted=any(f.counted for f in parts))

@@ -25,6 +25,7 @@ class Fill(NamedTuple):
     value: str | None = None
     named: bool = True  # a known word or a proper name
     added: bool = False  # one of the home's own words
+    counted: bool = False  # its value is how many, and no version
 
 
 Reader = Callable[[Sentence, int, int], Fill | None]
@@ -53,7 +54,7 @@ def noun_phrase(sentence: Sentence, start: int, end: int) -> Fill | None:
     start, end = _trimmed(sentence, start, end)
     if (count := _count(sentence, start, end)) and not _is_one_word(sentence, start, end):
         thing = noun_phrase(sentence, count[0], end)
-        return thing and thing._replace(value=count[1])
+        return thing and thing._replace(value=count[1], counted=True)
     nouns = sentence.nouns[start:end]
     if not _is_short(nouns) or not nouns[0][0].isalnum():
         return None
