@@ -10,7 +10,7 @@ from memory_pipeline.text.verbs import irregular_pasts
 _WORD_CLASS = re.compile(r"\{([a-z_]+)\}")
 _NEVER = "(?!)"
 # People leave these apostrophes out, and the word that remains is no other word. A look-behind can't vary in width.
-_APOSTROPHE = re.compile(r"(\(\?<[=!][^)]*\))|(?<=n)'(?=t)|(?<=i)'(?=m|ve)|(?<=let|hat|ere)'(?=s)")
+_APOSTROPHE = re.compile(r"(\(\?<[=!][^)]*\))|(?<=[a-z:)]n)'(?=t)|(?<=i)'(?=m|ve)|(?<=let|hat|ere)'(?=s)")
 
 
 def fold(text: str) -> str:
@@ -54,7 +54,8 @@ class Cue:
         classes = load(language, "grammar")["words"] | {"irregular_past": " ".join(irregular_pasts())}
         while _WORD_CLASS.search(source):
             source = _WORD_CLASS.sub(lambda name: f"(?:{'|'.join(classes[name[1]].split())})", source)
-        source = _APOSTROPHE.sub(lambda found: found[1] or "'?", source)
+        if self._subject != "admission":  # the gates read those lists too, and must find the same
+            source = _APOSTROPHE.sub(lambda found: found[1] or "'?", source)
         return f"(?<![a-z0-9])(?:{source})(?!(?<=[a-z0-9])[a-z0-9])" if language == "en" else source
 
 
